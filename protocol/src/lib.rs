@@ -1,0 +1,1 @@
+//! How clients reach the daemon. Nothing here knows about the game.

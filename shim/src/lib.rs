@@ -1,0 +1,1 @@
+//! The stdio relay that an MCP client spawns.

@@ -1,0 +1,1 @@
+//! The rule table, which `docs/rules.md` describes.

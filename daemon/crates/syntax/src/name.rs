@@ -1,0 +1,80 @@
+//! Comparing names: a hash that ignores letter case, and near names for "did you mean".
+
+/// Hashes a name so that spellings which differ only in ASCII case agree.
+///
+/// The value is stored with the index, so it must not depend on the process or the platform.
+#[inline]
+pub fn fold_hash(name: &[u8]) -> u32 {
+    const CASE_BITS: u64 = 0x2020_2020_2020_2020;
+    let mix = |state: u64, word: u64| {
+        let product = u128::from(state ^ (word | CASE_BITS)) * 0x9E37_79B9_7F4A_7C15;
+        product as u64 ^ (product >> 64) as u64
+    };
+    let mut state = (name.len() as u64).wrapping_mul(0xA076_1D64_78BD_642F);
+    if let Some(last) = name.last_chunk::<8>() {
+        for word in name[..name.len() - 1].as_chunks::<8>().0 {
+            state = mix(state, u64::from_le_bytes(*word));
+        }
+        state = mix(state, u64::from_le_bytes(*last));
+    } else {
+        state = mix(state, name.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)));
+    }
+    (state ^ state >> 32) as u32
+}
+
+/// Up to `limit` candidates within a few edits of `name`, nearest first. Letter case costs nothing.
+pub fn nearest<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+    limit: usize,
+) -> Vec<&'a str> {
+    let allowed = (name.len() / 3).clamp(1, 3);
+    let wanted = name.to_ascii_lowercase();
+    let wanted_counts = byte_counts(name);
+    let mut near: Vec<(usize, &str)> = candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
+        // One edit moves two counts at most. This rules out nearly all of a large mod's names
+        // at a fraction of the cost of an edit distance.
+        .filter(|candidate| {
+            let moved = byte_counts(candidate).into_iter().zip(wanted_counts);
+            moved.map(|(a, b)| usize::from(a.abs_diff(b))).sum::<usize>() <= 2 * allowed
+        })
+        .map(|candidate| {
+            (strsim::osa_distance(&wanted, &candidate.to_ascii_lowercase()), candidate)
+        })
+        .filter(|&(distance, _)| distance <= allowed)
+        .collect();
+    near.sort_unstable();
+    near.dedup();
+    near.into_iter().take(limit).map(|(_, candidate)| candidate).collect()
+}
+
+fn byte_counts(name: &str) -> [u8; 32] {
+    let mut counts = [0u8; 32];
+    for byte in name.bytes() {
+        let count = &mut counts[usize::from(byte & 31)];
+        *count = count.saturating_add(1);
+    }
+    counts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_hash_ignores_case_and_nothing_else() {
+        assert_eq!(fold_hash(b"SpriteType"), fold_hash(b"spritetype"));
+        assert_eq!(fold_hash(b"NOT"), fold_hash(b"not"));
+        assert_ne!(fold_hash(b"tide_events.10"), fold_hash(b"tide_events.11"));
+        assert_ne!(fold_hash(b"aide_events_long.1"), fold_hash(b"tide_events_long.1"));
+    }
+
+    #[test]
+    fn near_names_come_nearest_first() {
+        let names = ["add_ideas", "add_idea_x", "remove_ideas", "ADD_IDEA", "add_ideas"];
+        assert_eq!(nearest("add_idea", names, 5), ["ADD_IDEA", "add_ideas", "add_idea_x"]);
+        assert!(nearest("GER", ["ITA"], 5).is_empty());
+    }
+}

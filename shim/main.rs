@@ -1,1 +1,5 @@
-fn main() {}
+//! The `hoi4d-shim` program.
+
+fn main() -> std::process::ExitCode {
+    hoi4d_shim::main()
+}

@@ -1,1 +1,21 @@
-//! The rule table, which `docs/rules.md` describes.
+//! What the game's files mean: the rule table, and the one walker that applies it.
+//!
+//! The table is data, in `data/`; `docs/rules.md` describes its language. Nothing here knows about
+//! other files or the disk, so what the walker reports depends only on one file's bytes and class.
+
+mod class;
+mod kind;
+mod language;
+mod scope;
+mod table;
+mod walk;
+
+pub use class::FileClass;
+pub use kind::{Duplicates, Ids, Kind, Target, Template, name_hash};
+pub use language::Language;
+pub use scope::{Scope, ScopeSet, Scopes};
+pub use table::{Block, Command, CommandKind, Field, Rules, Scalar, Type, rules};
+pub use walk::{
+    Definition, Fault, FaultKind, Reference, Role, Visitor, is_pattern, pattern_matches,
+    walk_commands, walk_file,
+};

@@ -11,6 +11,7 @@ mod name;
 mod parser;
 mod script;
 mod span;
+mod table;
 #[cfg(test)]
 mod tests;
 
@@ -21,6 +22,7 @@ pub use name::{fold_hash, nearest};
 pub use parser::{MAX_DEPTH, parse};
 pub use script::{Children, Node, Operator, Script, Token};
 pub use span::Span;
+pub use table::{Row, table_rows};
 
 /// The UTF-8 byte order mark.
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";

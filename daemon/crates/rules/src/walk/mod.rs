@@ -1,0 +1,214 @@
+//! The one walker. It reads a file against the table, tracking scope, and tells a [`Visitor`] what
+//! the file defines, what it refers to, and where it does not fit.
+
+mod commands;
+mod defines;
+mod expression;
+mod localisation;
+mod map_tables;
+mod script;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::borrow::Cow;
+
+use hoi4d_syntax::{Bytes, Node, Script, Span, SyntaxError, SyntaxErrorKind, Token};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Block, Command, CommandKind, FileClass, Kind, Language, Rules, Scope, Scopes, Target, rules,
+};
+
+/// Calls come in source order, except that a block's missing fields follow its contents.
+pub trait Visitor {
+    fn definition(&mut self, _definition: Definition<'_>) {}
+    fn reference(&mut self, _reference: Reference<'_>) {}
+    /// A built-in effect, trigger or modifier is used at `key`.
+    fn command(&mut self, _command: &'static Command, _key: Token<'_>, _scope: Scope) {}
+    /// The key of this entry is a word that the table does not know, and its block was read as a
+    /// character's scope. What was reported inside holds only if that guess is right.
+    fn guess(&mut self, _entry: Span) {}
+    fn fault(&mut self, _fault: Fault) {}
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Definition<'a> {
+    pub kind: Kind,
+    pub name: &'a [u8],
+    /// Where the name, or the part of it that the file gives, is written.
+    pub name_span: Span,
+    pub span: Span,
+    pub language: Option<Language>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reference<'a> {
+    pub target: Target,
+    pub name: &'a [u8],
+    /// Where the name, or the part of it that the file gives, is written.
+    pub span: Span,
+    pub role: Role,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// The name must resolve. For a flag or variable, a read.
+    Use,
+    /// The word may be plain text or the engine's own, so it need not resolve.
+    Maybe,
+    /// Sets a flag, variable or event target. The same place is also a definition.
+    Write,
+    Clear,
+}
+
+impl Role {
+    /// In the order of their discriminants.
+    pub const ALL: [Role; 4] = [Role::Use, Role::Maybe, Role::Write, Role::Clear];
+}
+
+/// A place where a file does not fit the syntax or the table. The checker weighs and words it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FaultKind {
+    Syntax(SyntaxErrorKind),
+    /// `owner` is the key of the block, or empty at the top of a file.
+    UnknownField {
+        name: String,
+        owner: String,
+    },
+    MissingField {
+        name: String,
+        owner: String,
+    },
+    /// `found` is the scalar, or `{ }` for a block. `expected` is in the table's notation.
+    BadValue {
+        key: String,
+        found: String,
+        expected: String,
+    },
+    /// A bare value in a block that is no list.
+    StrayValue {
+        found: String,
+    },
+    WrongScope {
+        name: String,
+        scope: Scope,
+    },
+}
+
+/// Walks one file. `stem` is its name without folder or extension.
+pub fn walk_file(class: FileClass, stem: &str, source: &Bytes, visitor: &mut dyn Visitor) {
+    let mut walker = Walker::new(visitor);
+    match class {
+        FileClass::LOCALISATION => walker.localisation(source),
+        FileClass::DEFINES => walker.defines(source),
+        _ => match class.contents().and_then(|contents| contents.block()) {
+            Some(block) => walker.file(&hoi4d_syntax::parse(source.clone()), block, stem),
+            None => walker.map_table(class, source),
+        },
+    }
+}
+
+/// Walks a script that is a list of commands, such as a snippet.
+pub fn walk_commands(
+    script: &Script,
+    kind: CommandKind,
+    scopes: Scopes,
+    visitor: &mut dyn Visitor,
+) {
+    let mut walker = Walker::new(visitor);
+    walker.syntax_errors(script.errors());
+    walker.commands(script.root(), kind, scopes);
+}
+
+/// Whether a name is completed at run time, by a meta effect's `[SLOT]` or a flag's `@ROOT`.
+#[inline]
+pub fn is_pattern(name: &[u8]) -> bool {
+    name.iter().fold(false, |found, &byte| found | (byte == b'[') | (byte == b'@'))
+}
+
+/// Whether the game could complete `pattern` to `name`.
+pub fn pattern_matches(pattern: &str, name: &str) -> bool {
+    // Everything after `@` is one scope expression.
+    let (pattern, open_ended) = pattern.split_once('@').map_or((pattern, false), |at| (at.0, true));
+    let mut pieces = pattern.split('[').map(|piece| piece.split_once(']').map_or(piece, |at| at.1));
+    let Some(mut rest) = pieces.next().and_then(|first| name.strip_prefix(first)) else {
+        return false;
+    };
+    let mut pieces = pieces.peekable();
+    while let Some(piece) = pieces.next() {
+        if pieces.peek().is_none() && !open_ended {
+            return rest.ends_with(piece);
+        }
+        match rest.split_once(piece) {
+            Some((_, after)) => rest = after,
+            None => return false,
+        }
+    }
+    open_ended || rest.is_empty()
+}
+
+struct Walker<'v> {
+    rules: &'static Rules,
+    visitor: &'v mut dyn Visitor,
+    /// Blocks that hold only commands, by [`CommandKind`].
+    plain: &'static [Block; 3],
+    /// The name and end of the last definition of a template that others may build on.
+    enclosing: Vec<(Vec<u8>, u32)>,
+}
+
+impl<'v> Walker<'v> {
+    fn new(visitor: &'v mut dyn Visitor) -> Walker<'v> {
+        static PLAIN: std::sync::LazyLock<[Block; 3]> = std::sync::LazyLock::new(|| {
+            CommandKind::ALL.map(|kind| Block { commands: Some(kind), ..Block::default() })
+        });
+        Walker { rules: rules(), visitor, plain: &PLAIN, enclosing: Vec::new() }
+    }
+
+    fn file(&mut self, script: &Script, block: &'static Block, stem: &str) {
+        self.syntax_errors(script.errors());
+        let root = script.root();
+        if let Some(kind) = block.stem {
+            self.define(kind, stem.as_bytes(), Span::default(), root.span());
+        }
+        self.block(root, block, Scopes::start(Scope::Unknown));
+    }
+
+    fn syntax_errors(&mut self, errors: &[SyntaxError]) {
+        errors.iter().for_each(|error| self.fault(error.span, FaultKind::Syntax(error.kind)));
+    }
+
+    #[cold]
+    fn fault(&mut self, span: Span, kind: FaultKind) {
+        self.visitor.fault(Fault { kind, start: span.start, end: span.end });
+    }
+
+    fn define(&mut self, kind: Kind, name: &[u8], name_span: Span, span: Span) {
+        self.visitor.definition(Definition { kind, name, name_span, span, language: None });
+    }
+
+    #[inline]
+    fn refer(&mut self, target: impl Into<Target>, name: Token<'_>, role: Role, scope: Scope) {
+        let (target, span) = (target.into(), name.span);
+        self.visitor.reference(Reference { target, name: name.bytes, span, role, scope });
+    }
+}
+
+/// A token as a fault quotes it: short, whatever the file holds.
+fn quote(token: Option<Token<'_>>) -> String {
+    let shorten = |token: Token<'_>| token.slice(0, token.bytes.len().min(120)).text().into_owned();
+    token.map(shorten).unwrap_or_default()
+}
+
+/// The value of an entry as a fault quotes it.
+fn quote_value(node: Node<'_>) -> Cow<'static, str> {
+    if node.is_block() { "{ }".into() } else { quote(node.scalar()).into() }
+}

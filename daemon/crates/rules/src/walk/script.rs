@@ -1,0 +1,163 @@
+//! Blocks and their fields.
+
+use hoi4d_syntax::{Node, Token, fold_hash};
+
+use super::value::Place;
+use super::{FaultKind, Walker, is_pattern, quote, quote_value};
+use crate::table::Pattern;
+use crate::{Block, Scopes, Type};
+
+impl Walker<'_> {
+    pub(super) fn block(&mut self, node: Node<'_>, block: &'static Block, outer: Scopes) {
+        let mut scopes = block.root.map_or(outer, Scopes::start);
+        scopes = block.this.map_or(scopes, |scope| scopes.enter(scope));
+        scopes.from = block.from.unwrap_or(scopes.from);
+        for entry in node.children() {
+            match entry.key() {
+                Some(key) if key.bytes.starts_with(b"@") => {}
+                Some(key) => self.entry(entry, key, node, block, scopes),
+                None => self.item(entry, node, block, scopes),
+            }
+        }
+        if block.has_required {
+            self.check_required(node, block);
+        }
+    }
+
+    #[inline]
+    fn entry(
+        &mut self,
+        entry: Node<'_>,
+        key: Token<'_>,
+        holder: Node<'_>,
+        block: &'static Block,
+        scopes: Scopes,
+    ) {
+        let hash = fold_hash(key.bytes);
+        if let Some(field) = block.fields.find(hash, key.bytes) {
+            let extent = if holder.index() == 0 { entry } else { holder };
+            return self.value(entry, &field.value, Place { extent, holder, scopes });
+        }
+        let place = Place { extent: entry, holder, scopes };
+        if block.commands.is_some_and(|kind| self.built_in(kind, key, hash, place)) {
+            return;
+        }
+        if self.pattern(&block.patterns, key, place) {
+            return;
+        }
+        if let Some(kind) = block.commands {
+            return self.other_command(kind, key, place);
+        }
+        if !block.open && !is_pattern(key.bytes) {
+            let (name, owner) = (quote(Some(key)), quote(holder.key()));
+            self.fault(key.span, FaultKind::UnknownField { name, owner });
+        }
+        self.mention(key, scopes);
+        self.untyped(entry, scopes);
+    }
+
+    /// Reads the entry at `place` by the first pattern that fits it, if one does.
+    pub(super) fn pattern(
+        &mut self,
+        patterns: &'static [Pattern],
+        key: Token<'_>,
+        place: Place<'_>,
+    ) -> bool {
+        let entry = place.extent;
+        let fitting = patterns.iter().find(|pattern| {
+            takes_form(&pattern.value, entry) && self.reading(key, &pattern.key).is_some()
+        });
+        let Some(pattern) = fitting else { return false };
+        self.scalar(key, &pattern.key, place);
+        self.value(entry, &pattern.value, place);
+        true
+    }
+
+    fn item(&mut self, item: Node<'_>, holder: Node<'_>, block: &'static Block, scopes: Scopes) {
+        if let Some(items) = &block.items {
+            return self.value(item, items, Place { extent: item, holder, scopes });
+        }
+        if !block.open && !item.scalar().is_some_and(|token| is_pattern(token.bytes)) {
+            self.fault(head(item), FaultKind::StrayValue { found: quote_value(item).into() });
+        }
+        self.untyped(item, scopes);
+    }
+
+    pub(super) fn value(&mut self, entry: Node<'_>, expected: &'static Type, place: Place<'_>) {
+        if let Some(token) = entry.scalar() {
+            if expected.scalar.as_ref().is_some_and(|scalar| self.scalar(token, scalar, place)) {
+                return;
+            }
+        } else if !entry.is_block() {
+            // The parser has reported the missing value.
+            return;
+        } else if let Some(index) = expected.block {
+            return self.block(entry, &self.rules.blocks[index as usize], place.scopes);
+        } else if takes_arithmetic(expected) {
+            return self.arithmetic(entry, place.scopes);
+        }
+        self.bad_value(entry, expected);
+        self.untyped(entry, place.scopes);
+    }
+
+    #[cold]
+    fn bad_value(&mut self, entry: Node<'_>, expected: &Type) {
+        if entry.scalar().is_some_and(|token| token.bytes.contains(&b'[')) {
+            return;
+        }
+        let scalar = expected.scalar.as_ref().map(ToString::to_string);
+        let forms: Vec<_> =
+            scalar.into_iter().chain(expected.block.map(|_| "{ }".into())).collect();
+        let (key, found) = (quote(entry.key()), quote_value(entry).into());
+        let span = entry.scalar().map_or(head(entry), |token| token.span);
+        self.fault(span, FaultKind::BadValue { key, found, expected: forms.join("|") });
+    }
+
+    fn check_required(&mut self, node: Node<'_>, block: &Block) {
+        // A meta effect's slot may stand for any field.
+        let has_slot = || {
+            let mut words = node.children().filter_map(|entry| entry.key().or(entry.scalar()));
+            words.any(|word| word.bytes.contains(&b'['))
+        };
+        for field in block.fields().filter(|field| field.required) {
+            if node.get(&field.name).is_none() && !has_slot() {
+                let (name, owner) = (field.name.clone(), quote(node.key()));
+                self.fault(head(node), FaultKind::MissingField { name, owner });
+            }
+        }
+    }
+
+    /// `{ value = x add = 2 }` in place of a number.
+    fn arithmetic(&mut self, node: Node<'_>, scopes: Scopes) {
+        for token in node.descendants().filter_map(Node::scalar) {
+            if token.boolean().is_none() {
+                self.expression(token, None, scopes);
+            }
+        }
+    }
+
+    /// Keeps the words of a value that the table cannot type.
+    pub(super) fn untyped(&mut self, entry: Node<'_>, scopes: Scopes) {
+        let inside = entry.descendants().flat_map(|node| [node.key(), node.scalar()]).flatten();
+        entry.scalar().into_iter().chain(inside).for_each(|token| self.mention(token, scopes));
+    }
+}
+
+fn takes_arithmetic(expected: &Type) -> bool {
+    expected.scalar.as_ref().is_some_and(|scalar| scalar.numeric && scalar.variables)
+}
+
+fn takes_form(expected: &Type, entry: Node<'_>) -> bool {
+    if entry.is_block() {
+        expected.block.is_some() || takes_arithmetic(expected)
+    } else {
+        expected.scalar.is_some()
+    }
+}
+
+/// The start of an entry: its key, or the first byte of a bare value.
+fn head(entry: Node<'_>) -> hoi4d_syntax::Span {
+    let span = entry.span();
+    let first = hoi4d_syntax::Span { end: span.end.min(span.start + 1), ..span };
+    entry.key().or(entry.scalar()).map_or(first, |token| token.span)
+}

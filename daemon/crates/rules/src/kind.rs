@@ -4,7 +4,8 @@ use std::fmt;
 
 use hoi4d_syntax::fold_hash;
 
-use crate::{Scope, is_pattern, rules};
+use crate::table::NameMap;
+use crate::{FileClass, Scope, is_pattern, rules};
 
 /// A kind of definition, such as `event`. The table declares them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,7 +31,7 @@ named_kinds! {
     LOCALISATION MODIFIER MODIFIER_DEFINITION MTTH_VARIABLE NESTED_GUI PROVINCE PROVINCE_COLOR RAILWAY
     SCRIPT_CONSTANT SCRIPTED_EFFECT SCRIPTED_GUI SCRIPTED_LOCALISATION SCRIPTED_TRIGGER
     SPECIAL_PROJECT SPRITE STATE STATE_FLAG STRATEGIC_REGION SUPPLY_NODE TECHNOLOGY TEXTURE TRIGGER
-    UNKNOWN VARIABLE
+    UNKNOWN VARIABLE DIVISION_TEMPLATE
 }
 
 /// What the game does with two definitions of one id.
@@ -55,6 +56,15 @@ pub enum Ids {
     Path,
 }
 
+/// How bad it is that an id is missing or repeated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Gravity {
+    #[default]
+    Error,
+    Warning,
+    Legal,
+}
+
 #[derive(Default)]
 pub(crate) struct KindRule {
     pub(crate) name: String,
@@ -66,6 +76,12 @@ pub(crate) struct KindRule {
     pub(crate) scope: Option<Scope>,
     pub(crate) hidden: bool,
     pub(crate) written: bool,
+    pub(crate) missing: Gravity,
+    pub(crate) repeated: Gravity,
+    pub(crate) modifiers: Vec<Template>,
+    pub(crate) homes: Vec<FileClass>,
+    /// True for an id that the engine supplies, and false for one that the base game defines.
+    pub(crate) known_ids: NameMap<bool>,
 }
 
 impl Kind {
@@ -127,6 +143,34 @@ impl Kind {
     /// is then a definition.
     pub fn is_written(self) -> bool {
         self.rule().written
+    }
+
+    pub fn when_missing(self) -> Gravity {
+        self.rule().missing
+    }
+
+    pub fn when_repeated(self) -> Gravity {
+        self.rule().repeated
+    }
+
+    /// The modifiers that the game generates from each id of this kind.
+    pub fn modifiers(self) -> &'static [Template] {
+        &self.rule().modifiers
+    }
+
+    /// The classes of file whose shape defines this kind. Effects may define it elsewhere too.
+    pub fn homes(self) -> &'static [FileClass] {
+        &self.rule().homes
+    }
+
+    /// Whether the engine supplies this id, so that no file need define it.
+    pub fn is_built_in(self, id: &str) -> bool {
+        self.rule().known_ids.get(id.as_bytes()) == Some(&true)
+    }
+
+    /// Whether the table lists this id among the base game's. It lists them for only a few kinds.
+    pub fn is_in_base_game(self, id: &str) -> bool {
+        self.rule().known_ids.get(id.as_bytes()) == Some(&false)
     }
 
     /// Whether the game is known to take two spellings for one id.

@@ -11,11 +11,11 @@ mod table;
 mod walk;
 
 pub use class::FileClass;
-pub use kind::{Duplicates, Ids, Kind, Target, Template, name_hash};
+pub use kind::{Duplicates, Gravity, Ids, Kind, Target, Template, name_hash};
 pub use language::Language;
 pub use scope::{Scope, ScopeSet, Scopes};
 pub use table::{Block, Command, CommandKind, Field, Rules, Scalar, Type, rules};
 pub use walk::{
-    Definition, Fault, FaultKind, Reference, Role, Visitor, is_pattern, pattern_matches,
-    walk_commands, walk_file,
+    BraceHint, Definition, Fault, FaultKind, Mistake, Reference, Role, Visitor, is_pattern,
+    pattern_matches, walk_commands, walk_commands_with, walk_file,
 };

@@ -6,14 +6,14 @@ use std::mem;
 use hoi4d_syntax::{Lines, Node, Script};
 
 use super::{
-    Action, Block, Command, CommandKind, Field, Link, Naming, Pattern, Rules, Scalar, Type,
+    Action, Block, Command, CommandKind, Field, Link, Naming, Pattern, Review, Rules, Scalar, Type,
 };
 use crate::class::{FileRule, OTHER_FORMATS};
-use crate::kind::{FIRST_UNION, KindRule, NAMED_KINDS, NAMED_UNIONS};
-use crate::{Duplicates, Ids, Kind, Scope, ScopeSet, Target, Template};
+use crate::kind::FIRST_UNION;
+use crate::{Ids, Kind, Scope, ScopeSet, Target, Template};
 
 const COMMAND_SECTIONS: [&str; 3] = ["effects", "triggers", "modifiers"];
-const OTHER_SECTIONS: [&str; 4] = ["kinds", "shapes", "files", "links"];
+const OTHER_SECTIONS: [&str; 6] = ["kinds", "built_in", "base_game", "shapes", "files", "links"];
 
 /// The blocks that `unknown` and `any` stand for.
 const UNKNOWN_BLOCK: u32 = 0;
@@ -36,43 +36,44 @@ pub(super) fn compile(data: &[(&'static str, &'static str)]) -> Result<Rules, Ve
         compiler.rules.blocks[index as usize] = compiler.read_block(index, node);
     }
     (0..compiler.rules.blocks.len() as u32).for_each(|index| compiler.apply_mixins(index));
+    compiler.rules.find_homes();
     if compiler.mistakes.is_empty() { Ok(compiler.rules) } else { Err(compiler.mistakes) }
 }
 
 #[derive(Default)]
-struct Compiler<'a> {
+pub(super) struct Compiler<'a> {
     files: &'a [(&'static str, Script)],
-    rules: Rules,
-    kinds: HashMap<&'a str, Kind>,
+    pub(super) rules: Rules,
+    pub(super) kinds: HashMap<&'a str, Kind>,
     shapes: HashMap<&'a str, Vec<Node<'a>>>,
     /// Blocks get their number at once and their contents later, so shapes may be recursive.
     block_numbers: HashMap<(*const Script, u32), u32>,
     unread_blocks: Vec<(u32, Node<'a>)>,
     mixins: HashMap<u32, Vec<u32>>,
-    mistakes: Vec<String>,
+    pub(super) mistakes: Vec<String>,
 }
 
-fn text_of<'a>(token: Option<hoi4d_syntax::Token<'a>>) -> &'a str {
+pub(super) fn text_of<'a>(token: Option<hoi4d_syntax::Token<'a>>) -> &'a str {
     token.and_then(|token| str::from_utf8(token.bytes).ok()).unwrap_or_default()
 }
 
-fn key_of(node: Node<'_>) -> &str {
+pub(super) fn key_of(node: Node<'_>) -> &str {
     text_of(node.key())
 }
 
-fn word_of(node: Node<'_>) -> &str {
+pub(super) fn word_of(node: Node<'_>) -> &str {
     text_of(node.scalar())
 }
 
 impl<'a> Compiler<'a> {
-    fn mistake(&mut self, node: Node<'_>, message: String) {
+    pub(super) fn mistake(&mut self, node: Node<'_>, message: String) {
         let file = self.files.iter().find(|(_, script)| std::ptr::eq(script, node.script()));
         let line = Lines::new(node.script().source()).line_of(node.span().start);
         self.mistakes.push(format!("{}:{line}: {message}", file.map_or("", |file| file.0)));
     }
 
     /// The entries of every section with this name.
-    fn section(&self, name: &'a str) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    pub(super) fn section(&self, name: &'a str) -> impl Iterator<Item = Node<'a>> + use<'a> {
         let roots = self.files.iter().map(|(_, script)| script.root());
         roots.flat_map(move |root| root.all(name)).flat_map(Node::children)
     }
@@ -92,59 +93,14 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn read_kinds(&mut self) {
-        let mut declared: Vec<_> = self.section("kinds").collect();
-        let rank = |node: &Node<'_>| NAMED_KINDS.iter().position(|name| node.key_is(name));
-        declared.sort_by_cached_key(|node| rank(node).unwrap_or(usize::MAX));
-        for name in NAMED_KINDS.iter().filter(|name| !declared.iter().any(|node| node.key_is(name)))
-        {
-            self.mistakes.push(format!("the kind `{}` is not declared", name.to_lowercase()));
-        }
-        self.rules.singles = (0..declared.len() as u16).map(Kind).collect();
-        self.rules.unions = NAMED_UNIONS.map(<[Kind]>::to_vec).into();
-        for (number, &node) in declared.iter().enumerate() {
-            if self.kinds.insert(key_of(node), Kind(number as u16)).is_some() {
-                self.mistake(node, format!("the kind `{}` is declared twice", key_of(node)));
-            }
-        }
-        self.rules.kinds = declared.into_iter().map(|node| self.read_kind(node)).collect();
-    }
-
-    fn read_kind(&mut self, node: Node<'a>) -> KindRule {
-        let mut rule = KindRule { name: key_of(node).into(), ..KindRule::default() };
-        for field in node.children() {
-            let words = field.items().map(|item| text_of(Some(item)));
-            match (key_of(field), word_of(field)) {
-                ("duplicates", "first") => rule.duplicates = Duplicates::First,
-                ("duplicates", "last") => rule.duplicates = Duplicates::Last,
-                ("duplicates", "merged") => rule.duplicates = Duplicates::Merged,
-                ("ids", "any_case") => rule.ids = Ids::AnyCase,
-                ("ids", "number") => rule.ids = Ids::Number,
-                ("ids", "event") => rule.ids = Ids::Event,
-                ("ids", "path") => rule.ids = Ids::Path,
-                ("duplicates", "ambiguous") | ("ids", "exact") => {}
-                ("hidden", "yes") => rule.hidden = true,
-                ("group", group) => rule.group = Some(group.into()),
-                ("scope", scope) => rule.scope = Some(self.scope(field, scope)),
-                ("aliases", "") => rule.aliases.extend(words.map(String::from)),
-                ("derives", "") => rule.derives.extend(words.filter_map(|word| {
-                    let (kind, template) = word.split_once(':').unwrap_or((word, "*"));
-                    Some((self.kind(field, kind), self.template(field, template)?))
-                })),
-                _ => self.mistake(field, format!("`{}` says nothing about a kind", field.text())),
-            }
-        }
-        rule
-    }
-
-    fn kind(&mut self, node: Node<'_>, name: &str) -> Kind {
+    pub(super) fn kind(&mut self, node: Node<'_>, name: &str) -> Kind {
         self.kinds.get(name).copied().unwrap_or_else(|| {
             self.mistake(node, format!("unknown kind or type `{name}`"));
             Kind(0)
         })
     }
 
-    fn scope(&mut self, node: Node<'_>, name: &str) -> Scope {
+    pub(super) fn scope(&mut self, node: Node<'_>, name: &str) -> Scope {
         Scope::named(name).unwrap_or_else(|| {
             self.mistake(node, format!("unknown scope `{name}`"));
             Scope::Unknown
@@ -158,7 +114,7 @@ impl<'a> Compiler<'a> {
         })
     }
 
-    fn template(&mut self, node: Node<'_>, text: &str) -> Option<Template> {
+    pub(super) fn template(&mut self, node: Node<'_>, text: &str) -> Option<Template> {
         let Some((prefix, suffix)) = text.split_once('*') else {
             self.mistake(node, format!("the template `{text}` has no `*`"));
             return None;
@@ -258,6 +214,9 @@ impl<'a> Compiler<'a> {
                     ("this", scope) => block.this = Some(self.scope(item, scope)),
                     ("root", scope) => block.root = Some(self.scope(item, scope)),
                     ("from", scope) => block.from = Some(self.scope(item, scope)),
+                    ("review", name) if Review::named(name).is_some() => {
+                        block.review = Review::named(name)
+                    }
                     ("stem", kind) => block.stem = Some(self.kind(item, kind)),
                     _ => self.add_type(block.items.get_or_insert_default(), item),
                 }
@@ -289,6 +248,7 @@ impl<'a> Compiler<'a> {
             block.root = block.root.or(mixed.root);
             block.from = block.from.or(mixed.from);
             block.stem = block.stem.or(mixed.stem);
+            block.review = block.review.or(mixed.review);
         }
         let block = &mut self.rules.blocks[index as usize];
         let has_required = block.fields().any(|field| field.required);

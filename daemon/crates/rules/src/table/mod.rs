@@ -1,6 +1,8 @@
 //! The compiled rule table. It is built once, on first use, and never changes.
 
 mod compile;
+mod homes;
+mod kinds;
 mod name_map;
 mod scalar;
 
@@ -44,13 +46,18 @@ impl Rules {
         self.commands[kind as usize].named.get(name.as_bytes())
     }
 
+    /// The scopes from which a word such as `controller` leads on.
+    pub fn link_scopes(&self, name: &str) -> Option<ScopeSet> {
+        self.links.get(name.as_bytes()).map(|link| link.from)
+    }
+
     /// In the table's order.
     pub fn commands(&self, kind: CommandKind) -> impl Iterator<Item = &Command> {
         self.commands[kind as usize].named.values()
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum CommandKind {
     Effect,
     Trigger,
@@ -121,6 +128,32 @@ pub struct Block {
     pub root: Option<Scope>,
     pub from: Option<Scope>,
     pub stem: Option<Kind>,
+    pub(crate) review: Option<Review>,
+}
+
+/// Code that looks at a whole block once it has been walked.
+#[derive(Clone, Copy)]
+pub(crate) enum Review {
+    Event,
+    Title,
+    Untitled,
+    Temporary,
+    VictoryPoints,
+    Division,
+}
+
+impl Review {
+    fn named(name: &str) -> Option<Review> {
+        Some(match name {
+            "event" => Review::Event,
+            "title" => Review::Title,
+            "untitled" => Review::Untitled,
+            "temporary" => Review::Temporary,
+            "victory_points" => Review::VictoryPoints,
+            "division" => Review::Division,
+            _ => return None,
+        })
+    }
 }
 
 impl Block {

@@ -1,11 +1,14 @@
 //! The one walker. It reads a file against the table, tracking scope, and tells a [`Visitor`] what
 //! the file defines, what it refers to, and where it does not fit.
 
+mod braces;
 mod commands;
 mod defines;
 mod expression;
+mod fault;
 mod localisation;
 mod map_tables;
+mod reviews;
 mod script;
 #[cfg(test)]
 mod tests;
@@ -13,14 +16,15 @@ mod value;
 
 use std::borrow::Cow;
 
-use hoi4d_syntax::{Bytes, Node, Script, Span, SyntaxError, SyntaxErrorKind, Token};
-use serde::{Deserialize, Serialize};
+use hoi4d_syntax::{Bytes, Node, Script, Span, SyntaxError, Token};
+
+pub use fault::{BraceHint, Fault, FaultKind, Mistake};
 
 use crate::{
     Block, Command, CommandKind, FileClass, Kind, Language, Rules, Scope, Scopes, Target, rules,
 };
 
-/// Calls come in source order, except that a block's missing fields follow its contents.
+/// Calls come nearly in source order. Faults come last, in exactly that order.
 pub trait Visitor {
     fn definition(&mut self, _definition: Definition<'_>) {}
     fn reference(&mut self, _reference: Reference<'_>) {}
@@ -68,42 +72,6 @@ impl Role {
     pub const ALL: [Role; 4] = [Role::Use, Role::Maybe, Role::Write, Role::Clear];
 }
 
-/// A place where a file does not fit the syntax or the table. The checker weighs and words it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fault {
-    pub kind: FaultKind,
-    pub start: u32,
-    pub end: u32,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum FaultKind {
-    Syntax(SyntaxErrorKind),
-    /// `owner` is the key of the block, or empty at the top of a file.
-    UnknownField {
-        name: String,
-        owner: String,
-    },
-    MissingField {
-        name: String,
-        owner: String,
-    },
-    /// `found` is the scalar, or `{ }` for a block. `expected` is in the table's notation.
-    BadValue {
-        key: String,
-        found: String,
-        expected: String,
-    },
-    /// A bare value in a block that is no list.
-    StrayValue {
-        found: String,
-    },
-    WrongScope {
-        name: String,
-        scope: Scope,
-    },
-}
-
 /// Walks one file. `stem` is its name without folder or extension.
 pub fn walk_file(class: FileClass, stem: &str, source: &Bytes, visitor: &mut dyn Visitor) {
     let mut walker = Walker::new(visitor);
@@ -115,6 +83,7 @@ pub fn walk_file(class: FileClass, stem: &str, source: &Bytes, visitor: &mut dyn
             None => walker.map_table(class, source),
         },
     }
+    walker.report_faults(source);
 }
 
 /// Walks a script that is a list of commands, such as a snippet.
@@ -124,9 +93,21 @@ pub fn walk_commands(
     scopes: Scopes,
     visitor: &mut dyn Visitor,
 ) {
-    let mut walker = Walker::new(visitor);
-    walker.syntax_errors(script.errors());
+    walk_commands_with(script, kind, scopes, &[], visitor);
+}
+
+/// The same, with the scope types that some event targets and variables are known to hold.
+pub fn walk_commands_with(
+    script: &Script,
+    kind: CommandKind,
+    scopes: Scopes,
+    bindings: &[(String, Scope)],
+    visitor: &mut dyn Visitor,
+) {
+    let mut walker = Walker { bindings, ..Walker::new(visitor) };
     walker.commands(script.root(), kind, scopes);
+    walker.script_errors(script);
+    walker.report_faults(script.source());
 }
 
 /// Whether a name is completed at run time, by a meta effect's `[SLOT]` or a flag's `@ROOT`.
@@ -163,6 +144,10 @@ struct Walker<'v> {
     plain: &'static [Block; 3],
     /// The name and end of the last definition of a template that others may build on.
     enclosing: Vec<(Vec<u8>, u32)>,
+    bindings: &'v [(String, Scope)],
+    faults: Vec<Fault>,
+    /// Where each entry starts that was taken for a character's scope.
+    guesses: Vec<u32>,
 }
 
 impl<'v> Walker<'v> {
@@ -170,25 +155,28 @@ impl<'v> Walker<'v> {
         static PLAIN: std::sync::LazyLock<[Block; 3]> = std::sync::LazyLock::new(|| {
             CommandKind::ALL.map(|kind| Block { commands: Some(kind), ..Block::default() })
         });
-        Walker { rules: rules(), visitor, plain: &PLAIN, enclosing: Vec::new() }
+        Walker {
+            rules: rules(),
+            visitor,
+            plain: &PLAIN,
+            enclosing: Vec::new(),
+            bindings: &[],
+            faults: Vec::new(),
+            guesses: Vec::new(),
+        }
     }
 
     fn file(&mut self, script: &Script, block: &'static Block, stem: &str) {
-        self.syntax_errors(script.errors());
         let root = script.root();
         if let Some(kind) = block.stem {
             self.define(kind, stem.as_bytes(), Span::default(), root.span());
         }
         self.block(root, block, Scopes::start(Scope::Unknown));
+        self.script_errors(script);
     }
 
     fn syntax_errors(&mut self, errors: &[SyntaxError]) {
         errors.iter().for_each(|error| self.fault(error.span, FaultKind::Syntax(error.kind)));
-    }
-
-    #[cold]
-    fn fault(&mut self, span: Span, kind: FaultKind) {
-        self.visitor.fault(Fault { kind, start: span.start, end: span.end });
     }
 
     fn define(&mut self, kind: Kind, name: &[u8], name_span: Span, span: Span) {

@@ -1,6 +1,6 @@
 //! Blocks and their fields.
 
-use hoi4d_syntax::{Node, Token, fold_hash};
+use hoi4d_syntax::{Node, Token, fold_hash, nearest};
 
 use super::value::Place;
 use super::{FaultKind, Walker, is_pattern, quote, quote_value};
@@ -21,6 +21,9 @@ impl Walker<'_> {
         }
         if block.has_required {
             self.check_required(node, block);
+        }
+        if let Some(review) = block.review {
+            self.review(review, node, scopes);
         }
     }
 
@@ -46,14 +49,22 @@ impl Walker<'_> {
             return;
         }
         if let Some(kind) = block.commands {
-            return self.other_command(kind, key, place);
+            return self.other_command(kind, key, block, place);
         }
         if !block.open && !is_pattern(key.bytes) {
             let (name, owner) = (quote(Some(key)), quote(holder.key()));
-            self.fault(key.span, FaultKind::UnknownField { name, owner });
+            let near = self.near_field(&name, block);
+            self.fault(key.span, FaultKind::UnknownField { name, owner, near });
         }
         self.mention(key, scopes);
         self.untyped(entry, scopes);
+    }
+
+    #[cold]
+    pub(super) fn near_field(&self, name: &str, block: &Block) -> Option<String> {
+        let fields = block.fields().map(|field| field.name.as_str());
+        let near = (!self.is_full_of_faults()).then(|| nearest(name, fields, 1));
+        near?.first().map(|&field| field.into())
     }
 
     /// Reads the entry at `place` by the first pattern that fits it, if one does.

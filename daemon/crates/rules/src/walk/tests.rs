@@ -43,7 +43,8 @@ fn a_root_event_defines_and_a_nested_one_calls() {
             defines event_namespace a
             defines event a.1
             Use event a.2 in country
-            Use event a.3 in country"#]],
+            Use event a.3 in country
+            Mistake(FiresDaily)"#]],
     );
 }
 
@@ -63,9 +64,9 @@ fn scope_follows_tags_states_links_and_prev() {
             Use scripted_effect e in country
             Use scripted_effect f in country
             Use scripted_effect g in country
-            WrongScope { name: "add_political_power", scope: State }
             Use event_target t in caller
-            Use scripted_effect h in unknown"#]],
+            Use scripted_effect h in unknown
+            WrongScope { name: "add_political_power", kind: Some(Effect), scope: State }"#]],
     );
 }
 

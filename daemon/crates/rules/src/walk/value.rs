@@ -65,6 +65,13 @@ impl Walker<'_> {
             return Some(Reading::Nothing);
         }
         let only_name = scalar.namings.is_empty();
+        // No variable is named like a number or a truth value.
+        if only_name && !scalar.text && !scalar.unknown && (number || token.boolean().is_some()) {
+            return None;
+        }
+        if only_name && scalar.numbered.is_some() && !scalar.tags && is_tag(token) {
+            return None;
+        }
         if scalar.scope_words && self.starts_with_scope(token) {
             return Some(Reading::Expression);
         }
@@ -99,8 +106,13 @@ impl Walker<'_> {
             return;
         }
         // Free text in place of a key may still hold commands in brackets.
-        if role == Role::Maybe && token.bytes.iter().any(|byte| matches!(byte, b' ' | b'[')) {
+        let is_text = target == Kind::LOCALISATION.into()
+            || target == Kind::SPRITE.into() && role == Role::Maybe;
+        if is_text && token.bytes.iter().any(|byte| matches!(byte, b' ' | b'[' | b'$' | 0x80..)) {
             return self.markup(token);
+        }
+        if let Some((_formatter, subject)) = token.split_once(b'|').filter(|_| is_text) {
+            return self.mention(subject, place.scopes);
         }
         let built = self.built_name(token, naming, place);
         let name = built.as_deref().unwrap_or(token.bytes);
@@ -119,7 +131,9 @@ impl Walker<'_> {
         naming: &Naming,
         place: Place<'_>,
     ) -> Option<Vec<u8>> {
-        let Some(template) = &naming.template else {
+        // A sprite's full name is accepted wherever the game would add the prefix.
+        let is_whole = || naming.target == Kind::SPRITE.into() && token.bytes.starts_with(b"GFX_");
+        let Some(template) = naming.template.as_ref().filter(|_| !is_whole()) else {
             return is_path(naming).then(|| plain_path(token.bytes));
         };
         let mut name = Vec::new();
@@ -154,7 +168,7 @@ impl Walker<'_> {
 }
 
 fn is_path(naming: &Naming) -> bool {
-    naming.target.kinds()[0].ids() == Ids::Path
+    naming.target.kinds().iter().any(|kind| kind.ids() == Ids::Path)
 }
 
 fn takes_expression(naming: &Naming) -> bool {

@@ -1,0 +1,113 @@
+//! What a shape cannot say about a block: known mistakes, and names in unusual places. The table
+//! asks for each with `review:<name>`.
+
+use hoi4d_syntax::{Node, Operator, Token};
+
+use super::{FaultKind, Mistake, Role, Walker};
+use crate::table::Review;
+use crate::{Kind, Scopes};
+
+/// The game polls a dormant event's trigger this often (`EVENT_PROCESS_OFFSET`).
+const POLL_DAYS: i64 = 20;
+
+/// Triggers that an event cannot make false by firing.
+const LASTING_TRIGGERS: [&str; 5] = ["tag", "original_tag", "is_ai", "has_dlc", "date"];
+
+impl Walker<'_> {
+    pub(super) fn review(&mut self, review: Review, node: Node<'_>, scopes: Scopes) {
+        match review {
+            Review::Event => self.event(node),
+            Review::Title if ["name", "text"].iter().any(|key| node.get(key).is_some()) => {
+                self.fault(node.span(), FaultKind::OwnTitle);
+            }
+            Review::Title => {}
+            Review::Untitled => self.fault(node.span(), FaultKind::OwnTitle),
+            Review::Temporary => self.temporary(node),
+            Review::VictoryPoints => {
+                if let Some(province) = node.items().next().filter(|item| item.is_number()) {
+                    self.refer(Kind::PROVINCE, province, Role::Use, scopes.this);
+                }
+            }
+            Review::Division => {
+                if let Some(name) =
+                    node.get("division").and_then(Node::scalar).and_then(template_in)
+                {
+                    self.refer(Kind::DIVISION_TEMPLATE, name, Role::Use, scopes.this);
+                }
+            }
+        }
+    }
+
+    fn mistake(&mut self, entry: Node<'_>, mistake: Mistake) {
+        self.fault(entry.key().map_or(entry.span(), |key| key.span), FaultKind::Mistake(mistake));
+    }
+
+    fn event(&mut self, event: Node<'_>) {
+        let is = |key| event.boolean_of(key) == Some(true);
+        let (timer, trigger) = (event.get("mean_time_to_happen"), event.get("trigger"));
+        let (automatic, once) = (!is("is_triggered_only"), is("fire_only_once"));
+        if let Some(timer) = timer.filter(|_| !automatic) {
+            self.mistake(timer, Mistake::InertTimer);
+        }
+        if event.key_is("news_event") && !is("hidden") {
+            match event.get("fire_only_once").filter(|_| once) {
+                Some(field) if is("major") => self.mistake(field, Mistake::NewsFiresOnce),
+                _ if !is("major") => self.mistake(event, Mistake::NewsNotMajor),
+                _ => {}
+            }
+        }
+        if !automatic {
+            return;
+        }
+        let conditions = || trigger.into_iter().flat_map(Node::children);
+        let bound = |operator| {
+            let date = conditions()
+                .find(|entry| entry.key_is("date") && entry.operator() == Some(operator))?;
+            Some((date, day_number(date.resolved()?)?))
+        };
+        match (bound(Operator::Greater), bound(Operator::Less)) {
+            (Some((_, after)), Some((entry, before))) if before - after < POLL_DAYS => {
+                self.mistake(entry, Mistake::ShortDateWindow);
+            }
+            (_, Some(_)) => {}
+            _ => {
+                let is_lasting =
+                    |entry: Node<'_>| LASTING_TRIGGERS.iter().any(|key| entry.key_is(key));
+                let polled = event.key_is("country_event") || event.key_is("news_event");
+                if polled && !once && timer.is_none() && conditions().all(is_lasting) {
+                    self.mistake(event, Mistake::FiresDaily);
+                }
+            }
+        }
+    }
+
+    fn temporary(&mut self, change: Node<'_>) {
+        let Some(first) = change.children().next() else { return };
+        let Some(name) = change.get("var").map_or(first.key(), Node::scalar) else { return };
+        let name = name.strip_prefix("var:").unwrap_or(name);
+        let scope = name.split_once(b'.').map(|(scope, _)| scope);
+        if scope.is_some() && self.starts_with_scope(name) {
+            self.fault(name.span, FaultKind::Mistake(Mistake::ScopedTemporary));
+        }
+    }
+}
+
+/// Days since year 0. The game has no leap days.
+fn day_number(date: Token<'_>) -> Option<i64> {
+    const MONTH_STARTS: [i64; 12] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334];
+    let mut parts = date.split(b'.').map(|part| part.text().parse::<u16>().ok());
+    let (year, month, day) = (parts.next()??, parts.next()??, parts.next()??);
+    Some(
+        i64::from(year) * 365
+            + MONTH_STARTS.get(usize::from(month).checked_sub(1)?)?
+            + i64::from(day),
+    )
+}
+
+/// The template that the script in a `division` string names between escaped quotes.
+fn template_in(division: Token<'_>) -> Option<Token<'_>> {
+    const KEY: &[u8] = b"division_template";
+    let after = memchr::memmem::find(division.bytes, KEY)? + KEY.len();
+    let value = division.slice(after, division.bytes.len()).trim().strip_prefix("=")?.trim();
+    value.strip_prefix("\\\"")?.split_once(b'\\').map(|(name, _)| name)
+}

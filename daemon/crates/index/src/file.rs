@@ -1,0 +1,55 @@
+//! One file of a layer.
+
+use std::sync::Arc;
+
+use hoi4d_layers::{GamePath, Stamp};
+use hoi4d_rules::FileClass;
+use hoi4d_syntax::Bytes;
+
+use crate::{Digest, Facts};
+
+/// Script and documentation are read and hashed. Anything else is an asset, known by its stamp.
+pub struct File {
+    pub path: GamePath,
+    pub stamp: Stamp,
+    /// The SHA-256 of the content; absent for an asset.
+    pub hash: Option<Digest>,
+    pub facts: Option<(FileClass, Arc<Facts>)>,
+    /// Content that is not read from disk again: an unwritten edit, or a descriptor.
+    pub(crate) held: Option<Bytes>,
+    /// Why the file could not be read.
+    pub(crate) problem: Option<String>,
+}
+
+/// What facts are stored and shared under.
+pub type FactsKey = Digest;
+
+impl File {
+    /// A file that exists only in memory.
+    pub fn held(path: GamePath, content: Bytes) -> File {
+        let extract = |class| (class, Arc::new(Facts::extract(class, path.stem(), &content)));
+        let facts = FileClass::of(path.as_str()).map(extract);
+        let (stamp, hash) = (Stamp::of_size(content.len() as u64), Some(Digest::of(&content)));
+        File { path, stamp, hash, facts, held: Some(content), problem: None }
+    }
+
+    pub(crate) fn unread(path: GamePath, stamp: Stamp, problem: Option<String>) -> File {
+        File { path, stamp, hash: None, facts: None, held: None, problem }
+    }
+
+    pub fn facts_key(&self) -> Option<FactsKey> {
+        Some(facts_key(&self.path, self.hash?, self.facts.as_ref()?.0))
+    }
+
+    /// Changes whenever the path or the content does.
+    pub(crate) fn identity(&self) -> Digest {
+        match self.hash {
+            Some(hash) => Digest::of_value(&(self.path.as_str(), hash)),
+            None => Digest::of_value(&(self.path.as_str(), self.stamp.size, self.stamp.modified)),
+        }
+    }
+}
+
+pub(crate) fn facts_key(path: &GamePath, hash: Digest, class: FileClass) -> FactsKey {
+    Digest::of_value(&(hash, class, class.reads_stem().then(|| path.stem())))
+}

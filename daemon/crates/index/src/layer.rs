@@ -1,0 +1,207 @@
+//! One root's files at one moment. A layer never changes; an edit makes a new one that shares
+//! nearly everything with it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+use hoi4d_layers::{Coverage, Descriptor, GamePath, Notice};
+use hoi4d_syntax::fold_hash;
+
+use crate::names::{NameTable, Side, name_count};
+use crate::{Digest, File};
+
+/// Edits rebuild only the table of recent files, until it has this many names.
+const MAX_RECENT_NAMES: usize = 80_000;
+
+#[derive(Clone)]
+pub struct Layer {
+    root: PathBuf,
+    coverage: Coverage,
+    /// Sorted by path.
+    files: Vec<Arc<File>>,
+    /// Hashes of every path that is or was here: a quick way to rule one out.
+    paths: Arc<HashSet<u32>>,
+    settled: Arc<NameTable>,
+    /// Which of the settled table's files have since changed or gone.
+    retired: Vec<bool>,
+    retired_names: usize,
+    recent: Arc<NameTable>,
+    digest: Digest,
+    text_bytes: u64,
+    descriptor: Descriptor,
+    unlisted: Vec<Notice>,
+    unread: Vec<Notice>,
+}
+
+impl Layer {
+    pub fn empty(root: PathBuf, coverage: Coverage) -> Layer {
+        Layer {
+            root,
+            coverage,
+            files: Vec::new(),
+            paths: Arc::default(),
+            settled: Arc::default(),
+            retired: Vec::new(),
+            retired_names: 0,
+            recent: Arc::default(),
+            digest: Digest::default(),
+            text_bytes: 0,
+            descriptor: Descriptor::default(),
+            unlisted: Vec::new(),
+            unread: Vec::new(),
+        }
+    }
+
+    /// This layer with files replaced, added or, where there is none, removed.
+    pub fn with(&self, changes: BTreeMap<GamePath, Option<Arc<File>>>) -> Layer {
+        let mut next = self.clone();
+        let mut unchanged = std::mem::take(&mut next.files).into_iter();
+        let mut recent: Vec<_> = self
+            .recent
+            .files
+            .iter()
+            .filter(|file| !changes.contains_key(&file.path))
+            .cloned()
+            .collect();
+        next.unread.retain(|notice| !changes.contains_key(&notice.path));
+        next.files.reserve(unchanged.len() + changes.len());
+        for (path, file) in changes {
+            let rest = unchanged.as_slice();
+            let first_is_later = rest.first().is_none_or(|first| first.path >= path);
+            let before =
+                if first_is_later { 0 } else { rest.partition_point(|own| own.path < path) };
+            next.files.extend(unchanged.by_ref().take(before));
+            if unchanged.as_slice().first().is_some_and(|old| old.path == path) {
+                unchanged.next().into_iter().for_each(|old| next.forget(&old));
+            }
+            if let Some(file) = file {
+                recent.extend(file.facts.is_some().then(|| file.clone()));
+                next.add(file);
+            }
+        }
+        next.files.extend(unchanged);
+        next.index_names(recent);
+        next.descriptor = next.read_descriptor();
+        next
+    }
+
+    /// Records what the crawl had to pass over.
+    pub fn set_unlisted(&mut self, notices: Vec<Notice>) {
+        self.unlisted = notices;
+    }
+
+    fn forget(&mut self, file: &File) {
+        self.digest.toggle(file.identity());
+        self.text_bytes -= file.hash.map_or(0, |_| file.stamp.size);
+        if let Ok(index) = self.settled.files.binary_search_by(|own| own.path.cmp(&file.path))
+            && !std::mem::replace(&mut self.retired[index], true)
+        {
+            self.retired_names += name_count(file);
+        }
+    }
+
+    fn add(&mut self, file: Arc<File>) {
+        self.digest.toggle(file.identity());
+        self.text_bytes += file.hash.map_or(0, |_| file.stamp.size);
+        let hash = fold_hash(file.path.as_str().as_bytes());
+        if !self.paths.contains(&hash) {
+            Arc::make_mut(&mut self.paths).insert(hash);
+        }
+        if let Some(reason) = file.problem.clone() {
+            self.unread.push(Notice { path: file.path.clone(), reason });
+        }
+        self.files.push(file);
+    }
+
+    fn index_names(&mut self, mut recent: Vec<Arc<File>>) {
+        let names: usize = recent.iter().map(|file| name_count(file)).sum();
+        if names.max(self.retired_names) > MAX_RECENT_NAMES || self.settled.files.is_empty() {
+            let indexed = self.files.iter().filter(|file| file.facts.is_some());
+            self.settled = Arc::new(NameTable::new(indexed.cloned().collect()));
+            (self.retired, self.retired_names) = (vec![false; self.settled.files.len()], 0);
+            recent.clear();
+        }
+        recent.sort_by(|a, b| a.path.cmp(&b.path));
+        self.recent = Arc::new(NameTable::new(recent));
+    }
+
+    /// `descriptor.mod`, or in an older mod the one `.mod` file at its top.
+    fn read_descriptor(&self) -> Descriptor {
+        let is_candidate =
+            |file: &&Arc<File>| file.held.is_some() && file.path.has_extension("mod");
+        let named = self.files_at("descriptor.mod").first();
+        let content = named
+            .or_else(|| self.files.iter().find(is_candidate))
+            .and_then(|file| file.held.clone());
+        content.map(Descriptor::parse).unwrap_or_default()
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn coverage(&self) -> Coverage {
+        self.coverage
+    }
+
+    /// Sorted by path.
+    pub fn files(&self) -> &[Arc<File>] {
+        &self.files
+    }
+
+    /// The files at a path, in any letter case.
+    #[inline]
+    pub fn files_at(&self, path: &str) -> &[Arc<File>] {
+        if !self.paths.contains(&fold_hash(path.as_bytes())) {
+            return &[];
+        }
+        let rest = self.files_from(path);
+        &rest[..rest.iter().take_while(|file| file.path.compare_folded(path).is_eq()).count()]
+    }
+
+    /// The files in a folder, at any depth.
+    pub fn files_under(&self, folder: &str) -> &[Arc<File>] {
+        if folder.is_empty() {
+            return &self.files;
+        }
+        let rest = self.files_from(&format!("{folder}/"));
+        &rest[..rest.partition_point(|file| file.path.is_under(folder))]
+    }
+
+    fn files_from(&self, path: &str) -> &[Arc<File>] {
+        &self.files[self.files.partition_point(|file| file.path.compare_folded(path).is_lt())..]
+    }
+
+    /// Equal for layers with the same paths and content, however they came about.
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// The size of all the files that were read.
+    pub fn text_bytes(&self) -> u64 {
+        self.text_bytes
+    }
+
+    pub fn descriptor(&self) -> &Descriptor {
+        &self.descriptor
+    }
+
+    /// What could not be listed or read.
+    pub fn notices(&self) -> impl Iterator<Item = &Notice> {
+        self.unlisted.iter().chain(&self.unread)
+    }
+
+    /// Each file that has a name with this hash on that side, and the name's number in its facts.
+    #[inline]
+    pub(crate) fn find(&self, side: Side, hash: u32) -> impl Iterator<Item = (&Arc<File>, u32)> {
+        let settled = self.settled.find(side, hash).filter(|row| !self.retired[row.file as usize]);
+        let settled = settled.map(|row| (&self.settled.files[row.file as usize], row.name));
+        settled.chain(
+            self.recent
+                .find(side, hash)
+                .map(|row| (&self.recent.files[row.file as usize], row.name)),
+        )
+    }
+}

@@ -1,0 +1,18 @@
+//! Layers on disk: which folders make up a workspace, and which files each holds.
+//!
+//! This is the one route by which game and mod folders are read. It knows nothing of what is in a
+//! file, except for descriptors.
+
+mod coverage;
+mod descriptor;
+mod disk;
+mod path;
+mod roots;
+mod tree;
+
+pub use coverage::{Coverage, DocumentSource};
+pub use descriptor::Descriptor;
+pub use disk::{ReadError, Stamp, read_file, read_range};
+pub use path::{GamePath, PathError};
+pub use roots::{Dependency, RootKind, Roots, is_game_folder, is_mod_folder};
+pub use tree::{Change, Notice, TooManyFiles, Tree};

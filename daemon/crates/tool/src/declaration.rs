@@ -1,0 +1,165 @@
+//! The declaration of one tool, and a call to it whose arguments have been accepted.
+
+use std::sync::{Arc, OnceLock};
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::arguments::{Problem, conform};
+use crate::{Context, INVALID_ARGUMENTS, Object, Reply, ToolError, schema};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// May change the mod.
+    Write,
+}
+
+/// A page of `help` that belongs to a tool.
+#[derive(Clone, Copy)]
+pub struct Topic {
+    pub name: &'static str,
+    pub text: &'static str,
+}
+
+type Run = Arc<dyn Fn(&Context<'_>, Value) -> Result<Reply, ToolError> + Send + Sync>;
+
+pub struct Tool {
+    /// Without the `hoi4_` that the listing adds.
+    pub name: &'static str,
+    pub family: &'static str,
+    /// Says when to use the tool. Every agent pays for it in context.
+    pub description: &'static str,
+    pub access: Access,
+    /// Arguments, as JSON, that run on the example mod.
+    pub examples: Vec<&'static str>,
+    pub topics: Vec<Topic>,
+    shorthands: fn(&mut Object),
+    make_schema: fn() -> Object,
+    schema: OnceLock<Object>,
+    run: Run,
+}
+
+impl Tool {
+    /// The doc comments of `Arguments` describe its fields. The listing shows a field's first
+    /// sentence if that is short, and `help` shows all of it.
+    pub fn new<Arguments: DeserializeOwned + JsonSchema + 'static>(
+        family: &'static str,
+        name: &'static str,
+        description: &'static str,
+        run: fn(&Context<'_>, Arguments) -> Result<Reply, ToolError>,
+    ) -> Tool {
+        let run = move |context: &Context<'_>, arguments: Value| {
+            let typed = serde_json::from_value(arguments);
+            run(
+                context,
+                typed.map_err(|error| ToolError::new(INVALID_ARGUMENTS, error.to_string()))?,
+            )
+        };
+        Tool {
+            name,
+            family,
+            description,
+            access: Access::Read,
+            examples: Vec::new(),
+            topics: Vec::new(),
+            shorthands: |_| {},
+            make_schema: schema::exact::<Arguments>,
+            schema: OnceLock::new(),
+            run: Arc::new(run),
+        }
+    }
+
+    pub fn writes(self) -> Tool {
+        Tool { access: Access::Write, ..self }
+    }
+
+    pub fn example(mut self, arguments: &'static str) -> Tool {
+        self.examples.push(arguments);
+        self
+    }
+
+    pub fn topic(mut self, name: &'static str, text: &'static str) -> Tool {
+        self.topics.push(Topic { name, text });
+        self
+    }
+
+    /// Rewrites unambiguous shorthands before the arguments are validated.
+    pub fn shorthands(self, shorthands: fn(&mut Object)) -> Tool {
+        Tool { shorthands, ..self }
+    }
+
+    /// What the arguments are validated against.
+    pub fn exact_schema(&self) -> &Object {
+        self.schema.get_or_init(self.make_schema)
+    }
+
+    /// The small, plain schema of the tool list.
+    pub fn listed_schema(&self) -> Object {
+        schema::listed(self.exact_schema())
+    }
+
+    /// Validates arguments, which needs no workspace.
+    pub fn prepare(&self, arguments: Value) -> Result<Call<'_>, ToolError> {
+        let mut arguments = if arguments.is_null() { Object::new().into() } else { arguments };
+        if let Value::Object(fields) = &mut arguments {
+            (self.shorthands)(fields);
+        }
+        let problems = conform(&mut arguments, self.exact_schema());
+        if !problems.is_empty() {
+            return Err(self.with_example(invalid(problems)));
+        }
+        let named =
+            arguments.as_object_mut().and_then(|fields| fields.shift_remove(schema::WORKSPACE_ID));
+        let workspace_id = named.and_then(|id| id.as_str().map(String::from));
+        Ok(Call { tool: self, workspace_id, arguments })
+    }
+
+    fn with_example(&self, error: ToolError) -> ToolError {
+        let example =
+            self.examples.first().and_then(|text| serde_json::from_str::<Value>(text).ok());
+        match example.filter(|_| error.is(INVALID_ARGUMENTS)) {
+            Some(example) => error.with("example", example),
+            None => error,
+        }
+    }
+}
+
+fn invalid(mut problems: Vec<Problem>) -> ToolError {
+    const SHOWN: usize = 20;
+    let more = problems.len().checked_sub(SHOWN).filter(|&more| more > 0);
+    problems.truncate(SHOWN);
+    let sentences =
+        problems.iter().map(ToString::to_string).chain(more.map(|more| format!("and {more} more")));
+    ToolError::new(INVALID_ARGUMENTS, sentences.collect::<Vec<_>>().join("; "))
+        .with("problems", problems)
+}
+
+pub struct Call<'a> {
+    pub tool: &'a Tool,
+    workspace_id: Option<String>,
+    arguments: Value,
+}
+
+impl Call<'_> {
+    pub fn workspace_id(&self) -> Option<&str> {
+        self.workspace_id.as_deref()
+    }
+
+    /// As validated, with shorthands spelled out.
+    pub fn arguments(&self) -> &Value {
+        &self.arguments
+    }
+
+    /// May be repeated on a newer snapshot.
+    pub fn run(&self, context: &Context<'_>) -> Result<Reply, ToolError> {
+        let answer = (self.tool.run)(context, self.arguments.clone());
+        let mut reply = answer.map_err(|error| self.tool.with_example(error))?;
+        let roots = context.cited_roots();
+        if let Some(data) = reply.data.as_object_mut().filter(|_| !roots.is_empty()) {
+            data.insert("roots".into(), roots.into());
+        }
+        Ok(reply)
+    }
+}

@@ -1,0 +1,24 @@
+//! What a tool is: declared once, with typed arguments, as a synchronous function of a snapshot.
+//!
+//! The MCP listing, `help`, `docs/tools.md` and the example in `INVALID_ARGUMENTS` all come from
+//! the declaration. A tool never opens a file, reads the clock or starts a thread.
+
+mod arguments;
+mod catalog;
+mod context;
+mod declaration;
+mod error;
+mod inputs;
+mod reply;
+mod schema;
+
+pub use catalog::{Catalog, Feature};
+pub use context::{Context, Host, Place};
+pub use declaration::{Access, Call, Tool, Topic};
+pub use error::*;
+pub use inputs::{game_path, kinds_meant_by, rename_field};
+pub use reply::{Artifact, Diagnostic, Page, Reply, Severity, Status};
+pub use schema::describe_type;
+
+/// A JSON object.
+pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,10 @@
+﻿l_english:
+ VAL:0 "Valdane"
+ ORS:0 "Orsk March"
+ STATE_1:0 "Valdane"
+ STATE_2:0 "Orsk"
+ STATE_3:0 "The Fens"
+ slow_recovery:0 "Slow Recovery"
+ harvest.1.t:0 "A Good Harvest"
+ harvest.1.d:0 "The granaries of [ROOT.GetName] are full."
+ harvest.1.a:0 "Good."

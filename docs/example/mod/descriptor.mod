@@ -1,0 +1,3 @@
+name = "The Fenland Republic"
+version = "1.0"
+supported_version = "1.17.*"

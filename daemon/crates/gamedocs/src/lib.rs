@@ -5,6 +5,7 @@
 
 mod commands;
 mod entries;
+mod installed;
 mod json;
 mod lines;
 mod markdown;
@@ -15,6 +16,7 @@ mod tests;
 use std::ops::Range;
 
 pub use commands::{Command, CommandKind, Commands};
+pub use installed::{document, documented_commands};
 pub use lines::Role;
 pub use plain::plain_text;
 

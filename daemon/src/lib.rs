@@ -1,1 +1,3 @@
 //! The daemon and its command line.
+
+pub mod live;

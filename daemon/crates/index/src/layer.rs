@@ -31,7 +31,7 @@ pub struct Layer {
     digest: Digest,
     text_bytes: u64,
     descriptor: Descriptor,
-    unlisted: Vec<Notice>,
+    pub(crate) unlisted: Vec<Notice>,
     unread: Vec<Notice>,
 }
 
@@ -85,11 +85,6 @@ impl Layer {
         next.index_names(recent);
         next.descriptor = next.read_descriptor();
         next
-    }
-
-    /// Records what the crawl had to pass over.
-    pub fn set_unlisted(&mut self, notices: Vec<Notice>) {
-        self.unlisted = notices;
     }
 
     fn forget(&mut self, file: &File) {
@@ -188,7 +183,17 @@ impl Layer {
         &self.descriptor
     }
 
-    /// What could not be listed or read.
+    /// What the crawl had to pass over.
+    pub fn unlisted(&self) -> &[Notice] {
+        &self.unlisted
+    }
+
+    /// The files that could not be read.
+    pub fn unread(&self) -> &[Notice] {
+        &self.unread
+    }
+
+    /// Both of those.
     pub fn notices(&self) -> impl Iterator<Item = &Notice> {
         self.unlisted.iter().chain(&self.unread)
     }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 use hashbrown::HashMap;
-use hoi4d_layers::{Change, Coverage, GamePath, ReadError, Stamp, read_file};
+use hoi4d_layers::{Change, Coverage, GamePath, Notice, ReadError, Stamp, read_file};
 use hoi4d_rules::FileClass;
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -43,7 +43,7 @@ impl Memory for () {}
 pub struct TooManyBytes(pub u64);
 
 pub struct Loaded {
-    pub layer: Layer,
+    pub layer: Arc<Layer>,
     /// Files that kept changing while they were read. The layer has them as they were before.
     pub unsettled: Vec<GamePath>,
 }
@@ -66,11 +66,12 @@ impl Loader {
         self.parsed.load(Ordering::Relaxed)
     }
 
-    /// `progress` hears how many of how many files have been read.
+    /// `unlisted` is what the crawl had to pass over. `progress` hears how many of how many files have been read.
     pub fn apply(
         &self,
         layer: &Layer,
         changes: Vec<Change>,
+        unlisted: Vec<Notice>,
         memory: &dyn Memory,
         progress: &(dyn Fn(u64, u64) + Sync),
     ) -> Result<Loaded, TooManyBytes> {
@@ -115,7 +116,9 @@ impl Loader {
             }
         }
         let changes = files.into_iter().map(|(path, file)| (path, file.map(Arc::new)));
-        Ok(Loaded { layer: layer.with(changes.collect()), unsettled })
+        let mut layer = layer.with(changes.collect());
+        layer.unlisted = unlisted;
+        Ok(Loaded { layer: Arc::new(layer), unsettled })
     }
 
     /// Gives nothing for a file that is gone. Why a file could not be read is recorded in it.

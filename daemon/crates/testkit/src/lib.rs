@@ -44,7 +44,7 @@ pub fn snapshot_of(files: Vec<(String, Vec<u8>)>) -> Snapshot {
                 GamePath::parse(Path::new(path).strip_prefix(layer.root()).ok()?.to_str()?).ok()?;
             Some((path.clone(), Some(Arc::new(File::held(path, content.clone().into())))))
         });
-        layer.with(inside.collect::<BTreeMap<_, _>>())
+        Arc::new(layer.with(inside.collect::<BTreeMap<_, _>>()))
     })
 }
 
@@ -64,7 +64,7 @@ pub fn load(roots: &Roots) -> Snapshot {
     let loader = Loader::new(u64::MAX, u64::MAX);
     assemble(roots, |layer| {
         let changes = Tree::new(layer.root().into(), layer.coverage(), usize::MAX).crawl().unwrap();
-        loader.apply(&layer, changes, &(), &|_, _| {}).unwrap().layer
+        loader.apply(&layer, changes, Vec::new(), &(), &|_, _| {}).unwrap().layer
     })
 }
 
@@ -102,10 +102,10 @@ fn roots(folder: &Path, files: &[(String, Vec<u8>)]) -> Roots {
     }
 }
 
-fn assemble(roots: &Roots, fill: impl Fn(Layer) -> Layer) -> Snapshot {
+fn assemble(roots: &Roots, fill: impl Fn(Layer) -> Arc<Layer>) -> Snapshot {
     let cache = Arc::new(Cache::new(256 << 20));
     let Ok(snapshot) = Snapshot::assemble::<Infallible>(roots, cache, &mut |root, coverage| {
-        Ok(Arc::new(fill(Layer::empty(root.into(), coverage))))
+        Ok(fill(Layer::empty(root.into(), coverage)))
     });
     snapshot
 }

@@ -1,1 +1,5 @@
-fn main() {}
+//! The `hoi4d` program.
+
+fn main() -> std::process::ExitCode {
+    hoi4d_daemon::main()
+}

@@ -206,6 +206,15 @@ impl LiveIndex {
         }
     }
 
+    /// If the limits differ from those in force, every layer is loaded again when next needed.
+    pub fn set_limits(&self, limits: Limits) {
+        let scanner = &self.shared.scanner;
+        if std::mem::replace(&mut *scanner.limits.lock(), limits) != limits {
+            scanner.loader.set_limits(limits.max_file_bytes, limits.max_bytes);
+            self.writer.forget_loaded();
+        }
+    }
+
     /// A revision that an earlier call on this workspace saw, if it is still held.
     pub fn earlier(&self, roots: &Roots, revision: &str) -> Option<Snapshot> {
         self.shared.workspaces.lock().get(roots)?.history.find(revision)
@@ -297,19 +306,22 @@ fn absent(root: &Path, coverage: Coverage) -> Result<Arc<Layer>, ToolError> {
 
 /// Reads layers within the limits.
 struct Scanner {
-    limits: Limits,
+    limits: Mutex<Limits>,
     loader: Loader,
 }
 
 impl Scanner {
     fn new(limits: Limits) -> Scanner {
-        Scanner { limits, loader: Loader::new(limits.max_file_bytes, limits.max_bytes) }
+        Scanner {
+            limits: limits.into(),
+            loader: Loader::new(limits.max_file_bytes, limits.max_bytes),
+        }
     }
 
     fn crawl(&self, key: &LayerKey) -> Result<(Tree, Vec<Change>), ToolError> {
-        let mut tree = Tree::new(key.root.clone(), key.coverage, self.limits.max_files);
+        let mut tree = Tree::new(key.root.clone(), key.coverage, self.limits.lock().max_files);
         let changes = tree.crawl().map_err(|TooManyFiles| {
-            let (root, limit) = (key.root.display(), self.limits.max_files);
+            let (root, limit) = (key.root.display(), self.limits.lock().max_files);
             ToolError::new(SCAN_PATTERN_LIMIT, format!("`{root}` holds more than {limit} files"))
         })?;
         Ok((tree, changes))
@@ -325,7 +337,7 @@ impl Scanner {
     ) -> Result<Loaded, ToolError> {
         let applied = self.loader.apply(layer, changes, tree.notices(), memory, progress);
         applied.map_err(|TooManyBytes(bytes)| {
-            let (root, limit) = (layer.root().display(), self.limits.max_bytes);
+            let (root, limit) = (layer.root().display(), self.limits.lock().max_bytes);
             ToolError::new(
                 SCAN_BYTE_LIMIT,
                 format!("`{root}` holds {bytes} bytes of script; the limit is {limit}"),

@@ -103,6 +103,10 @@ impl Writer {
         self.wait_for(move |state| state.drop_layers(|own, _| *own == key));
     }
 
+    pub(super) fn forget_loaded(&self) {
+        self.wait_for(|state| state.drop_layers(|_, tracked| tracked.kept.is_some()));
+    }
+
     fn wait_for(&self, work: impl FnOnce(&mut State) + Send + 'static) {
         let (release, released) = bounded::<()>(0);
         let _ = self.messages.send(Message::Do(Box::new(move |state| {

@@ -1,5 +1,5 @@
 //! Everything that differs between Unix and Windows, and so all of hoi4d's process-level
-//! `unsafe`. Both sides export the same functions.
+//! `unsafe`. Both sides export the same functions, and Windows adds the registry.
 
 #![allow(unsafe_code)]
 

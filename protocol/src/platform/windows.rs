@@ -21,6 +21,7 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32FirstW, Process32NextW, TH32CS_SNAPPROCESS,
 };
 use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
+use windows_sys::Win32::System::Registry::{HKEY_CURRENT_USER, RRF_RT_REG_SZ, RegGetValueW};
 use windows_sys::Win32::System::Threading::{
     CREATE_BREAKAWAY_FROM_JOB, CREATE_NEW_PROCESS_GROUP, CreateEventW, CreateProcessW,
     DETACHED_PROCESS, GetCurrentProcess, INFINITE, OpenProcess, OpenProcessToken,
@@ -142,6 +143,19 @@ pub fn resident_bytes() -> Option<u64> {
     // SAFETY: `size` is the size of `counters`.
     check(unsafe { K32GetProcessMemoryInfo(GetCurrentProcess(), &mut counters, size) }).ok()?;
     Some(counters.WorkingSetSize as u64)
+}
+
+/// A text value under `HKEY_CURRENT_USER` in the registry.
+pub fn user_setting(key: &str, name: &str) -> Option<OsString> {
+    let (key, name) = (wide(key).ok()?, wide(name).ok()?);
+    let mut text = [0_u16; 1024];
+    let mut size = size_of_val(&text) as u32;
+    // SAFETY: both names end in NUL, and `size` is the size of `text` in bytes.
+    let status = unsafe {
+        let (key, name, text) = (key.as_ptr(), name.as_ptr(), text.as_mut_ptr().cast());
+        RegGetValueW(HKEY_CURRENT_USER, key, name, RRF_RT_REG_SZ, null_mut(), text, &mut size)
+    };
+    Some(U16CStr::from_slice_truncate(&text).ok().filter(|_| status == 0)?.to_os_string())
 }
 
 /// Creates the event, or opens it if the other side already has.

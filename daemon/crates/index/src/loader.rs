@@ -17,9 +17,10 @@ use crate::file::facts_key;
 use crate::{Digest, Facts, FactsKey, File, Layer};
 
 /// Reads files for any number of layers, and shares the facts of equal ones.
+#[derive(Default)]
 pub struct Loader {
-    max_file_bytes: u64,
-    max_layer_bytes: u64,
+    max_file_bytes: AtomicU64,
+    max_layer_bytes: AtomicU64,
     in_use: Mutex<HashMap<FactsKey, Weak<Facts>>>,
     parsed: AtomicU64,
 }
@@ -57,8 +58,14 @@ struct Text {
 
 impl Loader {
     pub fn new(max_file_bytes: u64, max_layer_bytes: u64) -> Loader {
-        let max_file_bytes = max_file_bytes.min(u32::MAX.into());
-        Loader { max_file_bytes, max_layer_bytes, in_use: Mutex::default(), parsed: 0.into() }
+        let loader = Loader::default();
+        loader.set_limits(max_file_bytes, max_layer_bytes);
+        loader
+    }
+
+    pub fn set_limits(&self, max_file_bytes: u64, max_layer_bytes: u64) {
+        self.max_file_bytes.store(max_file_bytes.min(u32::MAX.into()), Ordering::Relaxed);
+        self.max_layer_bytes.store(max_layer_bytes, Ordering::Relaxed);
     }
 
     /// How many files have had their facts extracted.
@@ -88,13 +95,17 @@ impl Loader {
                 || layer.coverage().document_source(&path).is_some();
             match stamp {
                 Some(stamp) if is_text => {
-                    bytes += if stamp.size > self.max_file_bytes { 0 } else { stamp.size };
+                    bytes += if stamp.size > self.max_file_bytes.load(Ordering::Relaxed) {
+                        0
+                    } else {
+                        stamp.size
+                    };
                     texts.push(Text { path, stamp, class });
                 }
                 _ => files.push((path.clone(), stamp.map(|stamp| File::unread(path, stamp, None)))),
             }
         }
-        if bytes > self.max_layer_bytes {
+        if bytes > self.max_layer_bytes.load(Ordering::Relaxed) {
             return Err(TooManyBytes(bytes));
         }
 
@@ -141,7 +152,10 @@ impl Loader {
                 }));
             }
         }
-        let problem = match read_file(&path.on_disk(layer.root()), self.max_file_bytes) {
+        let problem = match read_file(
+            &path.on_disk(layer.root()),
+            self.max_file_bytes.load(Ordering::Relaxed),
+        ) {
             Ok((content, stamp)) => {
                 let hash = Digest::of(&content);
                 let facts_of = |class| {

@@ -6,5 +6,6 @@ pub fn catalog() -> Catalog {
     Catalog::new([Feature {
         tools: crate::jobs::tools::declarations(),
         codes: crate::codes::all(),
+        lints: Vec::new(),
     }])
 }

@@ -48,7 +48,7 @@ fn catalog() -> Catalog {
         tool("writer", |_, _| Ok(Reply::ok("WRITTEN", ()))).writes(),
     ];
     tools.extend(crate::jobs::tools::declarations());
-    Catalog::new([Feature { tools, codes: Vec::new() }])
+    Catalog::new([Feature { tools, ..Feature::default() }])
 }
 
 struct Fixture {

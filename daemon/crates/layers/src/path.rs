@@ -83,6 +83,11 @@ impl GamePath {
         text.get(length) == Some(&b'/') && text[..length].eq_ignore_ascii_case(folder.as_bytes())
     }
 
+    /// Whether this is the file at `path`, or lies under the folder there.
+    pub fn is_within(&self, path: &str) -> bool {
+        self.text.eq_ignore_ascii_case(path) || self.is_under(path)
+    }
+
     /// Whether a file here hides a lower layer's file at `other`. The game finds folders in any
     /// letter case, but loads both of two files whose names differ in it.
     pub fn hides(&self, other: &GamePath) -> bool {

@@ -2,26 +2,33 @@
 
 use hoi4d_syntax::nearest;
 
-use crate::{Code, TOOL_NOT_FOUND, Tool, ToolError};
+use crate::{Code, Lint, TOOL_NOT_FOUND, Tool, ToolError};
 
 #[derive(Default)]
 pub struct Feature {
     pub tools: Vec<Tool>,
     pub codes: Vec<Code>,
+    pub lints: Vec<Lint>,
 }
 
 pub struct Catalog {
     pub tools: Vec<Tool>,
     /// Sorted by name.
     pub codes: Vec<Code>,
+    pub lints: Vec<Lint>,
 }
 
 impl Catalog {
     pub fn new(features: impl IntoIterator<Item = Feature>) -> Catalog {
-        let mut catalog = Catalog { tools: Vec::new(), codes: crate::CODES.to_vec() };
+        let mut catalog =
+            Catalog { tools: Vec::new(), codes: crate::CODES.to_vec(), lints: Vec::new() };
         for feature in features {
             catalog.tools.extend(feature.tools);
             catalog.codes.extend(feature.codes);
+            catalog
+                .codes
+                .extend(feature.lints.iter().flat_map(|lint| lint.rules).map(|rule| rule.code));
+            catalog.lints.extend(feature.lints);
         }
         catalog.codes.sort_by_key(|code| code.name);
         catalog.codes.dedup();

@@ -8,7 +8,9 @@ use hoi4d_syntax::nearest;
 use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::{CANCELLED, Catalog, FILE_NOT_FOUND, Object, REVISION_NOT_FOUND, ToolError, game_path};
+use crate::{
+    CANCELLED, Catalog, FILE_NOT_FOUND, Ignore, Object, REVISION_NOT_FOUND, ToolError, game_path,
+};
 
 /// What the process that runs a call does for it. `()` does nothing.
 pub trait Host: Sync {
@@ -21,6 +23,11 @@ pub trait Host: Sync {
     /// A revision of the same workspace that an earlier reply named.
     fn earlier(&self, _revision: &str) -> Option<Snapshot> {
         None
+    }
+
+    /// The findings that the workspace's configuration silences.
+    fn ignores(&self) -> &[Ignore] {
+        &[]
     }
 
     /// False for a remote client.

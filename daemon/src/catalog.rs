@@ -3,9 +3,15 @@
 use hoi4d_tool::{Catalog, Feature};
 
 pub fn catalog() -> Catalog {
-    Catalog::new([Feature {
+    let own = Feature {
         tools: crate::jobs::tools::declarations(),
         codes: crate::codes::all(),
         lints: Vec::new(),
-    }])
+    };
+    // In the order of the tool list.
+    Catalog::new([
+        hoi4d_source::feature(),
+        // The daemon's own come last.
+        own,
+    ])
 }

@@ -72,7 +72,7 @@ impl<'a> Packer<'a> {
     }
 
     pub(super) fn pack(&self, reply: Reply) -> Outcome {
-        let Reply { status, code, data, diagnostics, mut artifacts, image } = reply;
+        let Reply { status, code, data, diagnostics, mut artifacts, image, .. } = reply;
         let shows_inline =
             |png: &[u8]| self.delivery == Delivery::Mcp && png.len() <= LARGEST_INLINE_IMAGE;
         let image = match image {

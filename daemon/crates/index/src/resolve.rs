@@ -2,7 +2,10 @@
 
 use std::cmp::Reverse;
 
-use hoi4d_rules::{Duplicates, Ids, Kind, Language, Target, is_pattern, name_hash};
+use hashbrown::HashMap;
+use hoi4d_rules::{
+    Duplicates, Ids, Kind, Language, Target, is_pattern, name_hash, pattern_matches,
+};
 use hoi4d_syntax::{localisation, nearest};
 use serde::Serialize;
 
@@ -129,30 +132,52 @@ impl Snapshot {
     ///
     /// A spelling that differs only in letter case counts, unless it is defined itself.
     pub fn usages(&self, kind: Kind, id: &str) -> Vec<Reference<'_>> {
-        let mut other_spelling = ("", false);
-        let mut usages: Vec<_> = self
-            .references_like(id)
-            .filter(|found| found.target().accepts(kind))
-            .filter(|found| {
-                let name = found.name();
-                if kind.same_id(name, id) {
-                    return true;
-                }
-                if other_spelling.0 != name {
-                    other_spelling =
-                        (name, name.eq_ignore_ascii_case(id) && !self.is_defined(kind, name));
-                }
-                other_spelling.1
-            })
-            .collect();
-        // Each file's rows come together and in order, so the sort has little to do.
-        usages.sort_by(|a, b| {
-            let place = |found: &Reference<'_>| {
-                (Reverse(found.file.load_order()), found.file.path().clone())
-            };
-            if a.file == b.file { a.span().cmp(&b.span()) } else { place(a).cmp(&place(b)) }
+        self.usages_of_any(&[kind], id)
+    }
+
+    /// The same for an id that several kinds have.
+    pub fn usages_of_any(&self, kinds: &[Kind], id: &str) -> Vec<Reference<'_>> {
+        let mut spellings = HashMap::new();
+        let mut means_id = |kind: Kind, name| {
+            let differs_in_case =
+                || str::eq_ignore_ascii_case(name, id) && !self.is_defined(kind, name);
+            kind.same_id(name, id) || *spellings.entry((kind, name)).or_insert_with(differs_in_case)
+        };
+        in_order(self.references_like(id).filter(|found| {
+            kinds.iter().any(|&kind| found.target().accepts(kind) && means_id(kind, found.name()))
+        }))
+    }
+
+    /// Places that may or may not mean an id: the same word where the rule table cannot say what
+    /// it is, and names that the game completes at run time. In the order of [`Snapshot::usages`].
+    pub fn possible_usages(&self, kinds: &[Kind], id: &str) -> Vec<Reference<'_>> {
+        let untyped = |found: &Reference<'_>| found.target() == Kind::UNKNOWN.into();
+        let completes = |&(file, index): &(SourceFile<'_>, u32)| {
+            let pattern = file.facts().name(index);
+            // A name that is all slot could be anything, which tells nothing about this id.
+            let fixed = pattern
+                .split('[')
+                .map(|piece| piece.split_once(']').map_or(piece, |at| at.1).len());
+            pattern != id && pattern_matches(pattern, id) && fixed.sum::<usize>() >= 3
+        };
+        let patterns = self
+            .patterns(Side::Used)
+            .filter(completes)
+            .flat_map(|(file, index)| file.references_to(index));
+        let patterns = patterns.filter(|found| {
+            untyped(found) || kinds.iter().any(|&kind| found.target().accepts(kind))
         });
-        usages
+        in_order(self.references_like(id).filter(untyped).chain(patterns))
+    }
+
+    /// The active definitions from whose id the game builds this name, as it does a focus's title.
+    pub fn derivers(&self, kind: Kind, name: &str) -> Vec<Definition<'_>> {
+        let owners = Kind::all()
+            .flat_map(|owner| owner.derives().iter().map(move |derived| (owner, derived)));
+        let fitting = owners.filter(|(_, derived)| derived.0 == kind);
+        fitting
+            .filter_map(|(owner, (_, template))| self.definition(owner, template.id_in(name)?))
+            .collect()
     }
 
     /// Loaded definitions whose ids are completed at run time, such as the flag `met_@ROOT`.
@@ -192,6 +217,17 @@ impl Snapshot {
         };
         found.map(read).transpose()
     }
+}
+
+/// The mod's first, then by path and place.
+fn in_order<'a>(references: impl Iterator<Item = Reference<'a>>) -> Vec<Reference<'a>> {
+    let mut references: Vec<_> = references.collect();
+    // Each file's rows come together and in order, so the sort has little to do.
+    references.sort_by(|a, b| {
+        let place = |found: &Reference<'a>| (Reverse(found.file.load_order()), found.file.path());
+        if a.file == b.file { a.span().cmp(&b.span()) } else { place(a).cmp(&place(b)) }
+    });
+    references
 }
 
 /// Tells which of the loaded definitions of one id may be the one that the game keeps.

@@ -17,7 +17,7 @@ mod tests;
 
 pub use bytes::Bytes;
 pub use error::{SyntaxError, SyntaxErrorKind};
-pub use lines::{LineCounter, Lines, Position};
+pub use lines::{Excerpt, LineCounter, Lines, Position};
 pub use name::{fold_hash, nearest};
 pub use parser::{MAX_DEPTH, parse};
 pub use script::{Children, Node, Operator, Script, Token};

@@ -54,6 +54,38 @@ impl<'a> Lines<'a> {
     }
 }
 
+/// Part of a longer text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    /// With `\n` for every line ending.
+    pub text: String,
+    /// Where the rest starts. Reading on from there loses no character.
+    pub next: Option<Position>,
+}
+
+impl Lines<'_> {
+    /// The start of `span`: whole lines within both limits, or part of a line that is too long.
+    pub fn excerpt(&self, span: Span, max_lines: u32, max_bytes: usize) -> Excerpt {
+        let (start, first) = (span.start as usize, self.line_of(span.start));
+        let line_start = |line: u32| self.starts.get(line as usize - 1).map(|&at| at as usize);
+        let mut end = line_start(first.saturating_add(max_lines))
+            .unwrap_or(usize::MAX)
+            .min(span.end as usize);
+        if end - start > max_bytes {
+            let whole_lines =
+                line_start(self.line_of((start + max_bytes) as u32)).filter(|&at| at > start);
+            let fitting = || {
+                character_starts(&self.source[start..end.min(start + max_bytes + 4)])
+                    .take_while(|&at| at <= max_bytes)
+            };
+            end = whole_lines.unwrap_or_else(|| start + fitting().last().unwrap_or_default());
+            end -= usize::from(self.source[..=end].ends_with(b"\r\n"));
+        }
+        let text = String::from_utf8_lossy(&self.source[start..end]).replace("\r\n", "\n");
+        Excerpt { text, next: (end < span.end as usize).then(|| self.position(end as u32)) }
+    }
+}
+
 /// Where each character of the displayed text starts. An invalid run displays as one character.
 fn character_starts(text: &[u8]) -> impl Iterator<Item = usize> {
     let mut next = 0;
@@ -105,6 +137,23 @@ mod tests {
         }
         assert_eq!(lines.span(1), Some(Span::new(3, 11)));
         assert_eq!(lines.span(3), None);
+    }
+
+    #[test]
+    fn excerpts_join_up_to_the_whole_text() {
+        let source = "ab\r\néééééé\r\n\r\nc\nd".as_bytes();
+        let lines = Lines::new(source);
+        for max_bytes in 4..20 {
+            let (mut joined, mut next) = (String::new(), Some(Position { line: 1, column: 1 }));
+            while let Some(from) = next {
+                let rest = Span::new(lines.offset(from).unwrap() as usize, source.len());
+                let excerpt = lines.excerpt(rest, 2, max_bytes);
+                assert!(excerpt.text.len() <= max_bytes && excerpt.text.lines().count() <= 2);
+                joined += &excerpt.text;
+                next = excerpt.next;
+            }
+            assert_eq!(joined, "ab\néééééé\n\nc\nd");
+        }
     }
 
     #[test]

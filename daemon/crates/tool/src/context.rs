@@ -30,6 +30,10 @@ pub trait Host: Sync {
         &[]
     }
 
+    fn journal(&self) -> Option<&dyn crate::Journal> {
+        None
+    }
+
     /// False for a remote client.
     fn shows_local_paths(&self) -> bool {
         true

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::arguments::{Problem, conform};
+use crate::writing::Terms;
 use crate::{Context, INVALID_ARGUMENTS, Object, Reply, ToolError, schema};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub struct Tool {
     /// Says when to use the tool. Every agent pays for it in context.
     pub description: &'static str,
     pub access: Access,
+    /// For a writing tool: whether it writes without being told to.
+    applies: bool,
     /// Arguments, as JSON, that run on the example mod.
     pub examples: Vec<&'static str>,
     pub topics: Vec<Topic>,
@@ -62,6 +65,7 @@ impl Tool {
             family,
             description,
             access: Access::Read,
+            applies: false,
             examples: Vec::new(),
             topics: Vec::new(),
             shorthands: |_| {},
@@ -71,8 +75,15 @@ impl Tool {
         }
     }
 
+    /// The tool's reply carries a commit, which is made unless the caller asks for a preview. The
+    /// tool gains `apply`, `preview`, `expectedRevision` and `requestKey`, and sees none of them.
     pub fn writes(self) -> Tool {
-        Tool { access: Access::Write, ..self }
+        Tool { access: Access::Write, applies: true, ..self }
+    }
+
+    /// The same, but the commit is made only if the caller asks for that.
+    pub fn previews(self) -> Tool {
+        Tool { applies: false, ..self.writes() }
     }
 
     pub fn example(mut self, arguments: &'static str) -> Tool {
@@ -92,7 +103,13 @@ impl Tool {
 
     /// What the arguments are validated against.
     pub fn exact_schema(&self) -> &Object {
-        self.schema.get_or_init(self.make_schema)
+        self.schema.get_or_init(|| {
+            let mut schema = (self.make_schema)();
+            if self.access == Access::Write {
+                Terms::declare(&mut schema, self.applies);
+            }
+            schema
+        })
     }
 
     /// The small, plain schema of the tool list.
@@ -154,12 +171,24 @@ impl Call<'_> {
 
     /// May be repeated on a newer snapshot.
     pub fn run(&self, context: &Context<'_>) -> Result<Reply, ToolError> {
-        let answer = (self.tool.run)(context, self.arguments.clone());
-        let mut reply = answer.map_err(|error| self.tool.with_example(error))?;
+        let mut reply = self.answer(context).map_err(|error| self.tool.with_example(error))?;
         let roots = context.cited_roots();
         if let Some(data) = reply.data.as_object_mut().filter(|_| !roots.is_empty()) {
             data.insert("roots".into(), roots.into());
         }
+        Ok(reply)
+    }
+
+    fn answer(&self, context: &Context<'_>) -> Result<Reply, ToolError> {
+        let mut arguments = self.arguments.clone();
+        if self.tool.access == Access::Read {
+            return (self.tool.run)(context, arguments);
+        }
+        let terms = Terms::take(&mut arguments, self.tool.applies)?;
+        terms.check_revision(context)?;
+        let mut reply = (self.tool.run)(context, arguments)?;
+        reply.commit = reply.commit.filter(|commit| terms.apply && !commit.files.is_empty());
+        reply.data["applied"] = reply.commit.is_some().into();
         Ok(reply)
     }
 }

@@ -50,6 +50,8 @@ codes! { pub,
         "Check that the root is one mod or the game, or raise `scanMaxFiles` in the daemon's config.";
     WORKSPACE_INACCESSIBLE: "A root of the workspace is not a folder that can be read.",
         "Correct the path in the flag or config that names it, or restore the folder.";
+    TRANSACTION_STALE: "A source changed since it was read, or since `expectedRevision`. Nothing was written.",
+        "Inspect again, and repeat the rewrite on the current source.";
     REVISION_NOT_FOUND: "The daemon no longer holds that revision of the workspace.",
         "Use the `revision` of a recent reply. Revisions do not outlive the daemon.";
 }

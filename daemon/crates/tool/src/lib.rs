@@ -10,8 +10,11 @@ mod declaration;
 mod error;
 mod finding;
 mod inputs;
+mod items;
+mod proposed;
 mod reply;
 mod schema;
+mod writing;
 
 pub use catalog::{Catalog, Feature};
 pub use context::{Context, Host, Place};
@@ -19,8 +22,11 @@ pub use declaration::{Access, Call, Tool, Topic};
 pub use error::*;
 pub use finding::{Category, Finding, Ignore, Lint, Rule};
 pub use inputs::{game_path, kinds_meant_by, rename_field};
+pub use items::{Named, Usage};
+pub use proposed::Proposed;
 pub use reply::{Artifact, Diagnostic, Page, Reply, Severity, Status};
-pub use schema::describe_type;
+pub use schema::{FieldDescription, describe_fields};
+pub use writing::{Commit, FileChange, Journal, JournalledFile, Transaction};
 
 /// A JSON object.
 pub type Object = serde_json::Map<String, serde_json::Value>;

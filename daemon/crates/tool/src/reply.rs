@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Commit;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
@@ -21,6 +23,8 @@ pub struct Reply {
     pub artifacts: Vec<Artifact>,
     /// A PNG to show inline.
     pub image: Option<Vec<u8>>,
+    /// What to write. A preview loses it before the dispatcher sees the reply.
+    pub commit: Option<Commit>,
 }
 
 impl Reply {
@@ -33,6 +37,7 @@ impl Reply {
             diagnostics: Vec::new(),
             artifacts: Vec::new(),
             image: None,
+            commit: None,
         }
     }
 }

@@ -81,7 +81,7 @@ pub(crate) fn words(schema: &Object) -> Option<Vec<&str>> {
 }
 
 /// A schema in a few words, such as `integer, 1 to 80` or `list of string`.
-pub fn describe_type(schema: &Value) -> String {
+pub(crate) fn describe_type(schema: &Value) -> String {
     let Value::Object(fields) = schema else { return "any value".into() };
     if let Some(words) = words(fields) {
         return words.iter().map(|word| format!("\"{word}\"")).collect::<Vec<_>>().join(" or ");
@@ -108,6 +108,36 @@ pub fn describe_type(schema: &Value) -> String {
         None if fields.contains_key("$ref") => "object".into(),
         None => "any value".into(),
     }
+}
+
+/// One row for each field of an object's schema: its name, type, default and description.
+pub fn describe_fields(schema: &Object) -> Vec<FieldDescription> {
+    let required = schema.get("required").and_then(Value::as_array);
+    let fields = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+    let describe = |(name, field): (&String, &Value)| {
+        let choices = field.as_object().and_then(alternatives).into_iter().flatten();
+        let choices = choices.filter_map(|choice| {
+            Some(format!("`{}`: {}", choice["const"].as_str()?, choice["description"].as_str()?))
+        });
+        let sentences: Vec<_> =
+            field["description"].as_str().map(String::from).into_iter().chain(choices).collect();
+        FieldDescription {
+            name: name.clone(),
+            expected: describe_type(field),
+            required: required.is_some_and(|names| names.iter().any(|own| own == name)),
+            default: field.get("default").cloned(),
+            description: sentences.join(" "),
+        }
+    };
+    fields.filter(|(name, _)| *name != WORKSPACE_ID).map(describe).collect()
+}
+
+pub struct FieldDescription {
+    pub name: String,
+    pub expected: String,
+    pub required: bool,
+    pub default: Option<Value>,
+    pub description: String,
 }
 
 /// A plain object of plain fields. Several clients refuse anything richer, and every agent pays

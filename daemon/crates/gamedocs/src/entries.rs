@@ -70,7 +70,7 @@ pub(crate) fn summary_of<'a>(description: impl Iterator<Item = &'a str>) -> Stri
         }
         let line = &line[..line.floor_char_boundary(SUMMARY_BYTES)];
         let lower = line.to_ascii_lowercase();
-        let marks = ["example:", "examples:", "example :", "ex:", "usage:", "```"];
+        let marks = ["example:", "examples:", "example :", "ex:", "```"];
         let example = marks.iter().filter_map(|mark| lower.find(mark)).min();
         let is_script = line.starts_with('#') || line.ends_with('{') || lower == "example";
         let end = example.or(is_script.then_some(0));

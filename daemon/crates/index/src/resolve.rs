@@ -180,6 +180,18 @@ impl Snapshot {
             .collect()
     }
 
+    /// The first reference to an id by layer, path and place, so the game's if it has any. Unlike
+    /// [`Snapshot::usages`], it reads the references of one file only.
+    pub fn first_usage(&self, kind: Kind, id: &str) -> Option<Reference<'_>> {
+        let mut files: Vec<_> = self.candidates(Side::Used, id).collect();
+        files.sort_by_key(|&(file, index)| (file.load_order(), file.path(), index));
+        let fitting = files.into_iter().filter(|&(file, index)| {
+            kind.same_id(file.facts().name(index), id) && !file.is_hidden()
+        });
+        let mut references = fitting.flat_map(|(file, index)| file.references_to(index));
+        references.find(|found| found.target().accepts(kind))
+    }
+
     /// Loaded definitions whose ids are completed at run time, such as the flag `met_@ROOT`.
     pub fn pattern_definitions(&self) -> impl Iterator<Item = Definition<'_>> {
         self.patterns(Side::Defined).flat_map(|(file, index)| file.definitions_of(index))

@@ -13,5 +13,8 @@ pub fn catalog() -> Catalog {
         hoi4d_source::feature(),
         // The daemon's own come last.
         own,
+    Catalog::new([
+        Feature { tools: crate::jobs::tools::declarations(), codes: crate::codes::all() },
+        hoi4d_reference::feature(),
     ])
 }

@@ -11,10 +11,9 @@ pub fn catalog() -> Catalog {
     // In the order of the tool list.
     Catalog::new([
         hoi4d_source::feature(),
+        hoi4d_health::feature(),
+        hoi4d_reference::feature(),
         // The daemon's own come last.
         own,
-    Catalog::new([
-        Feature { tools: crate::jobs::tools::declarations(), codes: crate::codes::all() },
-        hoi4d_reference::feature(),
     ])
 }

@@ -1,6 +1,7 @@
 //! The `hoi4d` command line. Each command has a file, with its `Arguments` and its `run`.
 
 mod call;
+mod check;
 mod logs;
 mod lookup;
 mod request;
@@ -36,6 +37,8 @@ enum Command {
     Setup(setup::Arguments),
     /// Show where an id is defined and used
     Lookup(lookup::Arguments),
+    /// Print every finding in a mod; exit 1 if there are errors, and 2 if it could not run
+    Check(check::Arguments),
     /// Call any tool and print its reply as JSON
     Call(call::Arguments),
     /// Show the daemon's clients, memory and workspaces; exit 3 if it is not running
@@ -74,6 +77,7 @@ fn run(command_line: CommandLine) -> anyhow::Result<ExitCode> {
     match command_line.command {
         Command::Setup(arguments) => setup::run(home, arguments),
         Command::Lookup(arguments) => lookup::run(home, arguments),
+        Command::Check(arguments) => Ok(check::run(home, arguments)),
         Command::Call(arguments) => call::run(home, arguments),
         Command::Status(arguments) => status::run(home, arguments),
         Command::Start => start::run(home),

@@ -139,6 +139,11 @@ fn check(config: &Config) -> Result<(), String> {
             return Err(format!("workspace `{id}` and each of its dependencies needs a `root`"));
         }
     }
+    let mut ignores =
+        config.ignore.iter().chain(config.workspaces.iter().flat_map(|it| &it.ignore));
+    if ignores.any(|ignore| ignore.code.is_none() && ignore.path.is_none()) {
+        return Err("each entry of `ignore` needs a `code` or a `path`".to_owned());
+    }
     config.http.check()
 }
 

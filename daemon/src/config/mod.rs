@@ -7,6 +7,7 @@ mod keys;
 
 use std::path::PathBuf;
 
+use hoi4d_tool::Ignore;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use file::ConfigFile;
@@ -22,6 +23,7 @@ pub(crate) struct Config {
     pub(crate) workspaces: Vec<WorkspaceConfig>,
     pub(crate) default_workspace: Option<String>,
     pub(crate) discovery: bool,
+    pub(crate) ignore: Vec<Ignore>,
     pub(crate) stdio_idle_exit_minutes: f64,
 
     // These count only in the daemon's own file; `keys::DAEMON_WIDE` names them.
@@ -57,6 +59,7 @@ pub(crate) struct WorkspaceConfig {
     pub(crate) replace_paths: Vec<String>,
     pub(crate) wiki_root: Option<PathBuf>,
     pub(crate) script_docs_root: Option<PathBuf>,
+    pub(crate) ignore: Vec<Ignore>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -111,6 +114,7 @@ impl Default for Config {
             workspaces: Vec::new(),
             default_workspace: None,
             discovery: true,
+            ignore: Vec::new(),
             stdio_idle_exit_minutes: 0.0,
             daemon_idle_exit_minutes: 30.0,
             log_level: LogLevel::Info,

@@ -45,7 +45,6 @@ pub(super) fn cancelled() -> ToolError {
 
 impl CallHost<'_> {
     fn fresh_snapshot(&self) -> Result<Snapshot, ToolError> {
-        let Caller { daemon, control, .. } = self.caller;
         let Some(workspace) = &self.workspace else {
             let mut empty =
                 |root: &_, coverage| Ok(Arc::new(Layer::empty(PathBuf::from(root), coverage)));
@@ -55,6 +54,25 @@ impl CallHost<'_> {
                 &mut empty,
             );
         };
+        self.snapshot_of(workspace)
+    }
+
+    fn record_file(&self, name: &str) -> Option<PathBuf> {
+        let mod_root = self.workspace.as_ref()?.roots.mod_root.as_os_str();
+        let folder = crate::storage::digest(&[mod_root.as_encoded_bytes()]);
+        Some(
+            self.caller
+                .daemon
+                .home
+                .folder()
+                .join("records")
+                .join(folder)
+                .join(format!("{name}.json")),
+        )
+    }
+
+    fn snapshot_of(&self, workspace: &Workspace) -> Result<Snapshot, ToolError> {
+        let Caller { daemon, control, .. } = self.caller;
         let config = daemon.config.current()?;
         daemon.live.set_limits(scan_limits(&config));
         let progress = |done, total| control.report(Phase::Indexing, done, total);
@@ -76,6 +94,29 @@ impl Host for CallHost<'_> {
 
     fn earlier(&self, revision: &str) -> Option<Snapshot> {
         self.caller.daemon.live.earlier(&self.workspace.as_ref()?.roots, revision)
+    }
+
+    fn history(&self) -> Vec<Snapshot> {
+        let live = &self.caller.daemon.live;
+        self.workspace.as_ref().map(|it| live.history(&it.roots)).unwrap_or_default()
+    }
+
+    fn other_mod(&self, name: &str) -> Result<Snapshot, ToolError> {
+        let Some(own) = &self.workspace else { return ().other_mod(name) };
+        let Caller { daemon, client, .. } = self.caller;
+        self.snapshot_of(&crate::workspace::resolve_other(client, &daemon.config, own, name)?)
+    }
+
+    fn stored(&self, name: &str) -> std::io::Result<Option<Vec<u8>>> {
+        self.record_file(name).filter(|file| file.exists()).map(std::fs::read).transpose()
+    }
+
+    fn store(&self, name: &str, bytes: &[u8]) -> std::io::Result<()> {
+        self.record_file(name).map_or(Ok(()), |file| crate::storage::replace_file(&file, bytes))
+    }
+
+    fn ignores(&self) -> &[hoi4d_tool::Ignore] {
+        self.workspace.as_ref().map_or(&[], |it| &it.ignores)
     }
 
     fn shows_local_paths(&self) -> bool {

@@ -3,6 +3,7 @@
 //! Only here are workspaces chosen, freshness ensured, replies bounded, jobs begun and panics
 //! caught. It blocks, and every call has a thread of its own, so a long call delays no other.
 
+mod alone;
 mod budget;
 mod control;
 mod envelope;
@@ -17,6 +18,7 @@ use hoi4d_tool::{Access, Call, INTERNAL_ERROR, INVALID_ARGUMENTS, Reply, ToolErr
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub(crate) use alone::alone;
 pub(crate) use control::{Control, Phase, Progress, Stop};
 pub(crate) use envelope::Outcome;
 pub(crate) use running::{Event, RunningCall};

@@ -35,6 +35,10 @@ impl History {
         }
     }
 
+    pub(super) fn all(&self) -> Vec<Snapshot> {
+        self.0.iter().map(|(snapshot, _)| snapshot.clone()).collect()
+    }
+
     pub(super) fn find(&self, revision: &str) -> Option<Snapshot> {
         let mut snapshots = self.0.iter().rev().map(|(snapshot, _)| snapshot);
         snapshots.find(|snapshot| snapshot.revision() == revision).cloned()

@@ -220,6 +220,10 @@ impl LiveIndex {
         self.shared.workspaces.lock().get(roots)?.history.find(revision)
     }
 
+    pub fn history(&self, roots: &Roots) -> Vec<Snapshot> {
+        self.shared.workspaces.lock().get(roots).map(|it| it.history.all()).unwrap_or_default()
+    }
+
     /// Never waits for a scan.
     pub fn status(&self) -> Status {
         let describe = |(roots, workspace): (&Roots, &Workspace)| {

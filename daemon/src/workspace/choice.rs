@@ -205,7 +205,7 @@ fn ids<'a>(candidates: impl IntoIterator<Item = &'a Candidate<'a>>) -> Vec<Strin
 }
 
 impl Candidate<'_> {
-    fn at(root: &Path, origin: Origin) -> Self {
+    pub(super) fn at(root: &Path, origin: Origin) -> Self {
         // A link's own name is the one that the user knows. `..` has none.
         let id =
             if root.file_name().is_some() { folder_id(root) } else { folder_id(&real_path(root)) };

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use hoi4d_layers::Roots;
 use hoi4d_protocol::Origin;
-use hoi4d_tool::ToolError;
+use hoi4d_tool::{Ignore, ToolError};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +38,7 @@ pub(crate) struct Workspace {
     /// Folders that the notes mention and that are not in use.
     pub(crate) passed_over: Vec<PathBuf>,
     pub(crate) writable: bool,
+    pub(crate) ignores: Vec<Ignore>,
 }
 
 /// A root in use, and where it came from.
@@ -91,6 +92,25 @@ pub(crate) fn resolve(
     }
     let (requested, made) = (requested.map(str::to_owned), Instant::now());
     Ok(last.insert(Choice { requested, config, descriptor, made, workspace }).workspace.clone())
+}
+
+/// A second mod that a call names: a workspace's id or, for a local client, a folder. A relative
+/// folder starts beside the call's own mod.
+pub(crate) fn resolve_other(
+    client: &Client,
+    daemons_config: &ConfigFile,
+    own: &Workspace,
+    name: &str,
+) -> Result<Workspace, ToolError> {
+    let config = client.config(daemons_config)?;
+    let chosen = choice::choose(client, &config, Some(name)).or_else(|error| {
+        let folder = own.roots.mod_root.parent().unwrap_or(Path::new("")).join(name);
+        match client.remote.is_none() && hoi4d_layers::is_mod_folder(&folder) {
+            true => Ok(choice::Candidate::at(&folder, Origin::Flag)),
+            false => Err(error),
+        }
+    })?;
+    roots::complete(chosen, &client.options, &config)
 }
 
 /// A workspace's id in a form that is plain in a URI.

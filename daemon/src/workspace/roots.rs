@@ -85,7 +85,16 @@ pub(super) fn complete(
     };
     let Findings { sources, mut notes, passed_over } = found;
     notes.extend(config.notes.iter().map(|note| format!("{CONFIG_NOTE}{note}")));
-    Ok(Workspace { id: chosen.id, roots, sources, notes, passed_over, writable: chosen.writable })
+    let ignores = [&config.ignore[..], &settings.ignore].concat();
+    Ok(Workspace {
+        ignores,
+        id: chosen.id,
+        roots,
+        sources,
+        notes,
+        passed_over,
+        writable: chosen.writable,
+    })
 }
 
 impl Findings {

@@ -27,7 +27,7 @@ use hoi4d_layers::GamePath;
 use hoi4d_tool::{Context, Finding, Host, Ignore, Lint, Severity};
 
 pub use compare::Changes;
-pub use show::{Shown, show};
+pub use show::{Shown, show, show_in_files};
 pub use snippet::{Snippet, check_snippet};
 
 use incremental::Base;
@@ -145,9 +145,7 @@ impl Report<'_> {
 
 /// Whether a finding only says that the absent game might define a name.
 pub fn is_unresolved(finding: &Finding) -> bool {
-    [codes::REF_UNRESOLVED, codes::SCRIPT_COMMAND_UNRESOLVED]
-        .iter()
-        .any(|rule| rule.code.name == finding.code())
+    finding.severity == Severity::Info && finding.code().ends_with("_UNRESOLVED")
 }
 
 fn is_wanted(ignores: &[Ignore], finding: &Finding) -> bool {

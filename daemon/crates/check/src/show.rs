@@ -4,12 +4,13 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use hoi4d_index::Snapshot;
+use hoi4d_index::{Snapshot, SourceError};
 use hoi4d_layers::GamePath;
 use hoi4d_rules::{CommandKind, Kind, Target, rules};
 use hoi4d_syntax::{Bytes, Lines, Span, nearest};
 use hoi4d_tool::{Category, Finding, Severity};
-use serde::{Deserialize, Serialize};
+use rayon::prelude::*;
+use serde::Serialize;
 
 use crate::faults::did_you_mean;
 
@@ -19,23 +20,31 @@ const MAX_SEARCHES: usize = 400;
 /// How much of a line an excerpt keeps on each side of the place.
 const EXCERPT_REACH: usize = 100;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Serialize)]
 pub struct Shown {
-    pub code: String,
+    pub code: &'static str,
     pub severity: Severity,
     pub category: Category,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub path: String,
+    pub path: GamePath,
     pub line: u32,
     pub column: u32,
-    pub message: String,
-    pub subject: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub message: Arc<str>,
+    pub subject: Arc<str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub suggestions: Vec<String>,
     /// The line's text before, at and after the place.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip)]
     pub excerpt: Option<[String; 3]>,
+}
+
+/// Shows findings in the mod's own files.
+pub fn show_in_files(
+    snapshot: &Snapshot,
+    findings: &[&Finding],
+) -> Result<Vec<Shown>, SourceError> {
+    show(snapshot, findings, &|path| {
+        snapshot.file(path.as_str()).map_or(Ok(Bytes::new()), |file| file.read())
+    })
 }
 
 /// `content` gives the bytes that the findings at a path were made from. The worst findings get near
@@ -43,16 +52,15 @@ pub struct Shown {
 pub fn show(
     snapshot: &Snapshot,
     findings: &[&Finding],
-    content: &mut dyn FnMut(&GamePath) -> Result<Bytes, hoi4d_index::SourceError>,
-) -> Result<Vec<Shown>, hoi4d_index::SourceError> {
+    content: &(dyn Fn(&GamePath) -> Result<Bytes, SourceError> + Sync),
+) -> Result<Vec<Shown>, SourceError> {
     let near = near_names(snapshot, findings);
-    let mut shown = Vec::with_capacity(findings.len());
-    for same_file in findings.chunk_by(|a, b| a.path == b.path) {
+    let show_file = |same_file: &&[&Finding]| -> Result<Vec<Shown>, SourceError> {
         // A finding about a whole file, which may be a bitmap, needs none of its content.
         let has_place = same_file.iter().any(|finding| finding.span != Span::default());
         let source = if has_place { content(&same_file[0].path)? } else { Bytes::new() };
         let lines = Lines::new(&source);
-        shown.extend(same_file.iter().map(|finding| {
+        let show_one = |finding: &&Finding| {
             let suggestions = finding.near.and_then(|target| near.get(&(target, &finding.subject)));
             let suggestions = suggestions.cloned().unwrap_or_default();
             let position = lines.position(finding.span.start);
@@ -60,25 +68,26 @@ pub fn show(
             let line = lines
                 .span(finding.line)
                 .filter(|_| is_placed && finding.severity != Severity::Info);
+            let with_hint =
+                |near: &String| [&*finding.message, &did_you_mean(Some(near))].concat().into();
             Shown {
-                code: finding.code().into(),
+                code: finding.code(),
                 severity: finding.severity,
                 category: finding.rule.category,
-                path: finding.path.as_str().into(),
+                path: finding.path.clone(),
                 line: finding.line,
                 column: if is_placed { position.column } else { 1 },
-                message: [
-                    &*finding.message,
-                    &did_you_mean(suggestions.first().map(String::as_str)),
-                ]
-                .concat(),
-                subject: finding.subject.to_string(),
+                message: suggestions.first().map_or_else(|| finding.message.clone(), with_hint),
+                subject: finding.subject.clone(),
                 suggestions,
                 excerpt: line.map(|line| excerpt(&source, line, finding.span)),
             }
-        }));
-    }
-    Ok(shown)
+        };
+        Ok(same_file.iter().map(show_one).collect())
+    };
+    let files: Vec<_> = findings.chunk_by(|a, b| a.path == b.path).collect();
+    let shown: Result<Vec<_>, _> = files.par_iter().with_min_len(32).map(show_file).collect();
+    Ok(shown?.into_iter().flatten().collect())
 }
 
 fn excerpt(source: &[u8], line: Span, place: Span) -> [String; 3] {

@@ -112,3 +112,35 @@ pub fn read_range(path: &Path, known: Stamp, range: Range<usize>) -> Result<Byte
     read?;
     Ok(bytes.into())
 }
+
+/// The game's `error.log`. The game may be adding to it, so a read takes what was there at opening.
+pub struct GameLog {
+    file: File,
+    pub stamp: Stamp,
+}
+
+impl GameLog {
+    /// Within the game's user folder.
+    pub const PATH: &str = "logs/error.log";
+
+    const MAX_BYTES: u64 = 1 << 30;
+
+    pub fn open(user_root: &Path) -> Result<GameLog, ReadError> {
+        let path = user_root.join(GameLog::PATH);
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::Error::from(io::ErrorKind::NotFound).into());
+        }
+        Ok(GameLog { file: File::open(path)?, stamp: Stamp::of(&metadata, SystemTime::now()) })
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>, ReadError> {
+        let (size, limit) = (self.stamp.size, GameLog::MAX_BYTES);
+        if size > limit {
+            return Err(ReadError::TooLarge { size, limit });
+        }
+        let mut bytes = Vec::with_capacity(size as usize);
+        (&self.file).take(size).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}

@@ -12,7 +12,7 @@ mod tree;
 
 pub use coverage::{Coverage, DocumentSource};
 pub use descriptor::Descriptor;
-pub use disk::{ReadError, Stamp, read_file, read_range};
+pub use disk::{GameLog, ReadError, Stamp, read_file, read_range};
 pub use path::{GamePath, PathError};
 pub use roots::{Dependency, RootKind, Roots, is_game_folder, is_mod_folder};
 pub use tree::{Change, Notice, TooManyFiles, Tree};

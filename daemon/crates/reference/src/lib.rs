@@ -35,5 +35,9 @@ hoi4d_tool::codes! { pub(crate),
 }
 
 pub fn feature() -> Feature {
-    Feature { tools: vec![search::tool(), read::tool(), context::tool()], codes: CODES.to_vec() }
+    Feature {
+        tools: vec![search::tool(), read::tool(), context::tool()],
+        codes: CODES.to_vec(),
+        ..Feature::default()
+    }
 }

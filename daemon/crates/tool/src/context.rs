@@ -6,7 +6,8 @@ use hoi4d_index::{Snapshot, SourceFile};
 use hoi4d_layers::{GamePath, RootKind};
 use hoi4d_syntax::nearest;
 use parking_lot::Mutex;
-use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     CANCELLED, Catalog, FILE_NOT_FOUND, Ignore, Object, REVISION_NOT_FOUND, ToolError, game_path,
@@ -25,6 +26,26 @@ pub trait Host: Sync {
         None
     }
 
+    /// Every revision of the workspace that is still held.
+    fn history(&self) -> Vec<Snapshot> {
+        Vec::new()
+    }
+
+    /// Another mod that the caller may read, by its workspace's id or its folder.
+    fn other_mod(&self, name: &str) -> Result<Snapshot, ToolError> {
+        Err(ToolError::new(crate::WORKSPACE_INACCESSIBLE, format!("`{name}` cannot be opened")))
+    }
+
+    /// What [`Host::store`] last kept under this name for the mod.
+    fn stored(&self, _name: &str) -> std::io::Result<Option<Vec<u8>>> {
+        Ok(None)
+    }
+
+    /// Keeps a record for the mod, outside it, across restarts.
+    fn store(&self, _name: &str, _bytes: &[u8]) -> std::io::Result<()> {
+        Ok(())
+    }
+
     /// The findings that the workspace's configuration silences.
     fn ignores(&self) -> &[Ignore] {
         &[]
@@ -41,6 +62,18 @@ pub trait Host: Sync {
 }
 
 impl Host for () {}
+
+const RECORD_VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Record<T> {
+    version: u32,
+    value: T,
+}
+
+fn record_error(name: &str, problem: impl std::fmt::Display) -> ToolError {
+    ToolError::new(crate::RECORD_UNUSABLE, format!("the record `{name}`: {problem}"))
+}
 
 pub struct Context<'a> {
     pub snapshot: &'a Snapshot,
@@ -80,6 +113,24 @@ impl<'a> Context<'a> {
         current.or_else(|| self.host.earlier(revision)).ok_or_else(|| {
             ToolError::new(REVISION_NOT_FOUND, format!("revision `{revision}` is not held"))
         })
+    }
+
+    /// What [`Context::remember`] last kept under this name. A record that cannot be read is an
+    /// error, so that it is not written over.
+    pub fn recall<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, ToolError> {
+        let stored = self.host.stored(name).map_err(|error| record_error(name, error))?;
+        let record = stored.map(|bytes| serde_json::from_slice::<Record<T>>(&bytes)).transpose();
+        match record.map_err(|error| record_error(name, error))? {
+            Some(Record { version: RECORD_VERSION, value }) => Ok(Some(value)),
+            Some(_) => Err(record_error(name, "a newer hoi4d wrote it")),
+            None => Ok(None),
+        }
+    }
+
+    pub fn remember(&self, name: &str, value: &impl Serialize) -> Result<(), ToolError> {
+        let bytes = serde_json::to_vec(&Record { version: RECORD_VERSION, value });
+        let bytes = bytes.map_err(|error| record_error(name, error))?;
+        self.host.store(name, &bytes).map_err(|error| record_error(name, error))
     }
 
     /// Names a file in the reply, which then also gives the root of the file's layer.

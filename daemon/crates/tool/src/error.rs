@@ -52,6 +52,8 @@ codes! { pub,
         "Correct the path in the flag or config that names it, or restore the folder.";
     TRANSACTION_STALE: "A source changed since it was read, or since `expectedRevision`. Nothing was written.",
         "Inspect again, and repeat the rewrite on the current source.";
+    RECORD_UNUSABLE: "What a tool keeps between calls, such as past game builds, could not be read or saved.",
+        "Free some space, or remove the named file from `records` in the daemon's folder.";
     REVISION_NOT_FOUND: "The daemon no longer holds that revision of the workspace.",
         "Use the `revision` of a recent reply. Revisions do not outlive the daemon.";
 }

@@ -110,6 +110,13 @@ impl Finding {
         file.enclosing(span.start).next().map_or(0, |owner| fold_hash(owner.id().as_bytes()))
     }
 
+    /// Whether it would be an error, but for what an absent layer might define.
+    pub fn is_softened(&self) -> bool {
+        self.rule.severity == Severity::Error
+            && self.severity != Severity::Error
+            && self.near.is_some()
+    }
+
     pub fn code(&self) -> &'static str {
         self.rule.code.name
     }
@@ -139,11 +146,13 @@ pub struct Ignore {
 
 impl Ignore {
     pub fn covers(&self, finding: &Finding) -> bool {
-        let has_code = |code: &str| match code.strip_suffix('*') {
-            Some(start) => finding.code().starts_with(start),
-            None => finding.code() == code,
-        };
         let has_path = |path: &str| finding.path.is_within(path.trim_matches('/'));
-        self.code.as_deref().is_none_or(has_code) && self.path.as_deref().is_none_or(has_path)
+        self.covers_code(finding.code()) && self.path.as_deref().is_none_or(has_path)
+    }
+
+    pub fn covers_code(&self, code: &str) -> bool {
+        let is_it =
+            |own: &str| own.strip_suffix('*').map_or(own == code, |start| code.starts_with(start));
+        self.code.as_deref().is_none_or(is_it)
     }
 }

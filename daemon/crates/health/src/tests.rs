@@ -1,0 +1,1 @@
+//! The tools, called as a client would.

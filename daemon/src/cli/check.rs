@@ -1,0 +1,118 @@
+//! `hoi4d check`: every finding in a mod, from the daemon or from this process alone.
+
+use std::io::{IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context as _, anyhow, bail};
+use hoi4d_protocol::Home;
+use serde_json::{Value, json};
+
+use super::request::{self, RootFlags};
+use crate::dispatch::{self, Delivery, Request};
+
+/// How often `--watch` asks the daemon whether anything changed.
+const WATCH_INTERVAL: Duration = Duration::from_millis(400);
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The mod [default: the one that holds the working directory]
+    #[arg(value_name = "MOD", conflicts_with = "mod_root")]
+    folder: Option<PathBuf>,
+    #[arg(long, default_value = "text", value_parser = ["text", "json", "sarif", "github"])]
+    format: String,
+    /// Leave out the findings that this file lists: a baseline, or a report in JSON
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Write the present findings to a baseline file, and print none
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "watch", "format"])]
+    write_baseline: Option<PathBuf>,
+    /// Check again after every change
+    #[arg(long, conflicts_with = "no_daemon")]
+    watch: bool,
+    /// Check in this process, and leave nothing behind
+    #[arg(long)]
+    no_daemon: bool,
+    #[command(flatten)]
+    roots: RootFlags,
+}
+
+pub(super) fn run(home: &Home, mut arguments: Arguments) -> ExitCode {
+    arguments.roots.mod_root = arguments.folder.take().or(arguments.roots.mod_root);
+    check(home, &arguments).unwrap_or_else(|error| {
+        eprintln!("hoi4d: {}", request::printable(&format!("{error:#}")));
+        ExitCode::from(2)
+    })
+}
+
+fn check(home: &Home, arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    if let Some(file) = &arguments.write_baseline {
+        let envelope = call(home, arguments, json!({"format": "baseline"}))?;
+        std::fs::write(file, report_in(&envelope))
+            .context(format!("cannot write {}", file.display()))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let read = |file: &PathBuf| {
+        let keys = std::fs::read(file).map_err(|error| error.to_string());
+        keys.and_then(|bytes| hoi4d_health::baseline_keys(&bytes)).map_err(|problem| {
+            anyhow!(
+                "cannot use the baseline {}: {problem}\n--write-baseline writes one",
+                file.display()
+            )
+        })
+    };
+    let baseline = arguments.baseline.as_ref().map(read).transpose()?.unwrap_or_default();
+    let query = json!({"format": arguments.format, "baseline": baseline});
+    loop {
+        let envelope = call(home, arguments, query.clone())?;
+        let is_read = print(&envelope, arguments)?;
+        if !arguments.watch || !is_read {
+            return Ok(ExitCode::from(u8::from(envelope["data"]["totals"]["errors"] != 0)));
+        }
+        // No finding has this code, so the reply is little more than the revision.
+        let probe = json!({"code": "CANCELLED"});
+        while call(home, arguments, probe.clone())?["revision"] == envelope["revision"] {
+            std::thread::sleep(WATCH_INTERVAL);
+        }
+    }
+}
+
+fn call(home: &Home, arguments: &Arguments, query: Value) -> anyhow::Result<Value> {
+    let request =
+        Request { tool: "mod_health".into(), arguments: query, delivery: Delivery::Whole };
+    let options = arguments.roots.options();
+    let envelope = match arguments.no_daemon {
+        true => dispatch::alone(home, options, request),
+        false => request::send(home, options, &request),
+    };
+    if envelope["status"] != "ok" {
+        bail!(request::describe_failure(&envelope));
+    }
+    Ok(envelope)
+}
+
+fn report_in(envelope: &Value) -> &str {
+    envelope["data"]["report"].as_str().unwrap_or_default()
+}
+
+/// False once no one reads the output, as after `| head`.
+fn print(envelope: &Value, arguments: &Arguments) -> std::io::Result<bool> {
+    let mut output = std::io::stdout().lock();
+    if arguments.watch && output.is_terminal() {
+        write!(output, "\x1b[2J\x1b[H")?;
+    }
+    for note in envelope["diagnostics"].as_array().into_iter().flatten() {
+        let parts: Vec<_> =
+            ["path", "message"].iter().filter_map(|field| note[field].as_str()).collect();
+        eprintln!("hoi4d: {}", request::printable(&parts.join(": ")));
+    }
+    let written = match arguments.format.as_str() {
+        "text" | "github" => output.write_all(request::printable(report_in(envelope)).as_bytes()),
+        _ => output.write_all(report_in(envelope).as_bytes()),
+    };
+    match written {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(false),
+        other => other.map(|()| true),
+    }
+}

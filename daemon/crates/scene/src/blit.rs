@@ -1,0 +1,95 @@
+//! Draws part of an image into an upright rectangle.
+//!
+//! Each pixel is the mean of the source that it covers, so that a picture shrunk tenfold stays
+//! clean, and no sample leaves the cutout, so that frames and glyphs do not bleed into each other.
+
+use std::ops::Range;
+
+use hoi4d_raster::{Colour, Cutout, Rect};
+use tiny_skia::Pixmap;
+
+use crate::Fit;
+
+/// The most samples along one axis for one pixel.
+const MAX_TAPS: usize = 16;
+
+/// `rect` is in the target's pixels, and its edges snap to them. `zoom` is the size of a tile's pixel.
+pub(crate) fn blit(
+    target: &mut Pixmap,
+    cutout: &Cutout,
+    rect: Rect,
+    fit: Fit,
+    zoom: f32,
+    tint: Colour,
+) {
+    let Some(source) = cutout.source.intersection(cutout.image.bounds()) else { return };
+    let (width, height) = (target.width(), target.height());
+    let columns = Axis::new(source.x..source.right(), rect.x..rect.right(), width, fit, zoom);
+    let rows = Axis::new(source.y..source.bottom(), rect.y..rect.bottom(), height, fit, zoom);
+    let [red, green, blue, alpha] = tint.0.map(|part| f32::from(part) / 255.0);
+    let tint = [red, green, blue, 1.0].map(|part| part * alpha / 255.0);
+    let (pixels, stride) = (cutout.image.pixels(), cutout.image.width() as usize);
+    let target = target.data_mut().as_chunks_mut::<4>().0;
+    for (y, row_taps) in rows.pixels() {
+        let line = &mut target[y * width as usize..];
+        for (x, column_taps) in columns.pixels() {
+            let mut sum = [0f32; 4];
+            for &(row, row_weight) in row_taps {
+                for &(column, weight) in column_taps {
+                    let [red, green, blue, alpha] = pixels[row * stride + column].map(f32::from);
+                    let (weight, parts) = (weight * row_weight * alpha, [red, green, blue, 255.0]);
+                    sum = std::array::from_fn(|part| sum[part] + parts[part] * weight);
+                }
+            }
+            over(&mut line[x], std::array::from_fn(|part| (sum[part] * tint[part] + 0.5) as u8));
+        }
+    }
+}
+
+/// Lays one premultiplied pixel over another.
+#[inline]
+pub(crate) fn over(below: &mut [u8; 4], above: [u8; 4]) {
+    let rest = u16::from(255 - above[3]);
+    let kept = below.map(|part| ((u16::from(part) * rest + 127) / 255) as u8);
+    *below = std::array::from_fn(|part| above[part].saturating_add(kept[part]));
+}
+
+/// For each target pixel along one axis, the source pixels that it shows and their shares.
+struct Axis {
+    first: usize,
+    spans: Vec<Range<usize>>,
+    taps: Vec<(usize, f32)>,
+}
+
+impl Axis {
+    fn new(source: Range<f32>, target: Range<f32>, limit: u32, fit: Fit, zoom: f32) -> Axis {
+        let origin = source.start as i64;
+        let length = (source.end.ceil() as i64 - origin).max(1);
+        let [start, end] = [target.start, target.end].map(|edge| f64::from(edge + 0.5).floor());
+        let step =
+            if fit == Fit::Tiled { 1.0 / f64::from(zoom) } else { length as f64 / (end - start) };
+        // A box one source pixel wide interpolates linearly.
+        let reach = if fit == Fit::Sharp { step } else { step.max(1.0) } / 2.0;
+        let [first, last] = [start, end].map(|edge| (edge as usize).min(limit as usize));
+        let mut axis = Axis { first, spans: Vec::new(), taps: Vec::new() };
+        for pixel in first..last {
+            let centre = (pixel as f64 - start + 0.5) * step;
+            let (low, high, before) = (centre - reach, centre + reach, axis.taps.len());
+            let stride = ((high - low) as usize / MAX_TAPS).saturating_add(1);
+            for at in (low.floor() as i64..high.ceil() as i64).step_by(stride) {
+                let share = (high.min(at as f64 + 1.0) - low.max(at as f64)) as f32;
+                let at =
+                    if fit == Fit::Tiled { at.rem_euclid(length) } else { at.clamp(0, length - 1) };
+                axis.taps.push(((origin + at) as usize, share));
+            }
+            let total: f32 = axis.taps[before..].iter().map(|tap| tap.1).sum();
+            axis.taps[before..].iter_mut().for_each(|tap| tap.1 /= total);
+            axis.spans.push(before..axis.taps.len());
+        }
+        axis
+    }
+
+    fn pixels(&self) -> impl Iterator<Item = (usize, &[(usize, f32)])> {
+        (self.first..).zip(self.spans.iter().map(|span| &self.taps[span.clone()]))
+    }
+}

@@ -1,0 +1,128 @@
+//! A graph of labelled cards and arrows, laid out in layers.
+
+use hoi4d_raster::{Align, Art, Colour, Cutout, Font, Point, Rect, Wrap};
+
+use crate::layout::{Cell, Graph, NODE_SPACING};
+use crate::{Figure, Label, Mark, Placed, Scene, theme};
+
+const WIDTH: f32 = 196.0;
+const HEIGHT: f32 = 62.0;
+const PADDING: f32 = 8.0;
+const CARD_GAP: f32 = 16.0;
+const HEAD: f32 = 9.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    Down,
+    Right,
+}
+
+pub struct Diagram {
+    pub title: String,
+    pub flow: Flow,
+    pub cards: Vec<Card>,
+    pub arrows: Vec<Arrow>,
+    /// Cards that belong side by side.
+    pub peers: Vec<(usize, usize)>,
+}
+
+pub struct Card {
+    /// The card shows its label, and its id beneath. Its rectangle is filled in.
+    pub mark: Mark,
+    pub colour: Colour,
+    pub icon: Option<Cutout>,
+    pub is_highlighted: bool,
+}
+
+pub struct Arrow {
+    pub from: usize,
+    pub to: usize,
+    /// May be empty.
+    pub label: String,
+    pub colour: Colour,
+    pub is_dashed: bool,
+}
+
+impl Diagram {
+    /// The scene's marks are the cards', in order.
+    pub fn scene(&self, art: &Art<'_>) -> Scene {
+        let edges = self.arrows.iter().map(|arrow| (arrow.from, arrow.to)).collect();
+        let graph =
+            Graph { nodes: self.cards.len(), edges, peers: self.peers.clone(), pins: vec![] };
+        let layout = graph.layout();
+        let (mut scene, mut labels) = (Scene::new(&self.title, Rect::default()), Vec::new());
+        let font = Font::new(11.0, theme::FAINT_TEXT);
+        for (arrow, route) in self.arrows.iter().zip(&layout.routes) {
+            let points = self.path(layout.cells[arrow.from], route, layout.cells[arrow.to]);
+            let head = Figure::arrowhead(points[points.len() - 2], points[points.len() - 1], HEAD);
+            let middle =
+                Point::new((points[0].x + points[1].x) / 2.0, (points[0].y + points[1].y) / 2.0);
+            let line = Figure::line(points).stroked(arrow.colour, 1.6);
+            scene.add(if arrow.is_dashed { line.dashed(5.0, 4.0) } else { line });
+            scene.add(head.filled(arrow.colour));
+            let label = art.paragraph(&arrow.label, &font, Wrap { width: 92.0, lines: 2 });
+            labels.push(Label::centred(label, middle).with_halo(theme::BACKGROUND).into());
+        }
+        scene.items.extend(labels);
+        for (card, &cell) in self.cards.iter().zip(&layout.cells) {
+            card.draw(art, &mut scene, Rect::around(self.point(cell, 0.0, 0.0), WIDTH, HEIGHT));
+        }
+        scene.fit(16.0);
+        scene
+    }
+
+    /// `along` runs from -1 to 1 through a card with the flow, and `aside` is in pixels across it.
+    fn point(&self, cell: Cell, along: f32, aside: f32) -> Point {
+        let (layer, across) = (cell.layer as f32, cell.x as f32 / NODE_SPACING as f32);
+        match self.flow {
+            Flow::Down => Point::new(
+                across * (WIDTH + CARD_GAP) + aside,
+                layer * (HEIGHT + 60.0) + along * HEIGHT / 2.0,
+            ),
+            Flow::Right => Point::new(
+                layer * (WIDTH + 100.0) + along * WIDTH / 2.0,
+                across * (HEIGHT + CARD_GAP) + aside,
+            ),
+        }
+    }
+
+    fn path(&self, from: Cell, route: &[Cell], to: Cell) -> Vec<Point> {
+        if from == to {
+            let corners = [(1.0, -24.0), (1.3, -24.0), (1.3, -10.0), (1.0, -10.0)];
+            return corners.map(|(along, aside)| self.point(from, along, aside)).into();
+        }
+        // An arrow that goes back keeps to one side of those that go on.
+        let (exit, aside) = if from.layer < to.layer { (1.0, 0.0) } else { (-1.0, 14.0) };
+        let lanes =
+            route.iter().flat_map(|&cell| [-exit, exit].map(|at| self.point(cell, at, 0.0)));
+        let (start, end) = (self.point(from, exit, aside), self.point(to, -exit, aside));
+        [start].into_iter().chain(lanes).chain([end]).collect()
+    }
+}
+
+impl Card {
+    fn draw(&self, art: &Art<'_>, scene: &mut Scene, rect: Rect) {
+        let (border, width) =
+            if self.is_highlighted { (theme::HIGHLIGHT, 3.0) } else { (self.colour, 1.5) };
+        scene.add(Figure::rounded(rect, 6.0).filled(theme::PANEL).stroked(border, width));
+        let mut left = rect.x + PADDING;
+        if let Some(icon) = &self.icon {
+            let side = HEIGHT - 2.0 * PADDING;
+            scene.add(Placed::inside(icon.clone(), Rect::new(left, rect.y + PADDING, side, side)));
+            left += side + PADDING / 2.0;
+        }
+        let width = rect.right() - PADDING - left;
+        let label = art.paragraph(
+            &self.mark.label,
+            &Font::new(14.0, theme::TEXT),
+            Wrap { width, lines: 2 },
+        );
+        let id =
+            art.paragraph(&self.mark.id, &Font::new(12.0, self.colour), Wrap { width, lines: 1 });
+        let top = rect.centre().y - (label.height() + id.height()) / 2.0;
+        let seam = Point::new(left, top + label.height());
+        scene.add(Label::new(label, seam, Align::Start, Align::End));
+        scene.add(Label::new(id, seam, Align::Start, Align::Start));
+        scene.marks.push(Mark { rect, ..self.mark.clone() });
+    }
+}

@@ -1,0 +1,176 @@
+//! Orders each layer so that few edges cross: sweeps by barycentre with swaps of neighbours, from
+//! several seeded starts. Peers form a block, which moves as one.
+
+use rayon::prelude::*;
+
+use super::{Part, connected};
+
+const SWEEPS: usize = 12;
+const MAX_STARTS: usize = 48;
+/// Starts times edges. A large graph gets fewer starts.
+const EFFORT: usize = 30_000;
+
+#[derive(Clone)]
+struct Order<'a> {
+    part: &'a Part,
+    /// Layers of blocks of vertices.
+    layers: Vec<Vec<Vec<usize>>>,
+    /// Each vertex's place in its layer.
+    place: Vec<usize>,
+}
+
+/// The vertices of each layer, in order.
+pub(super) fn arrange(part: &Part) -> Vec<Vec<usize>> {
+    let blocks = connected(part.layer.len(), part.peers.iter().copied());
+    let attempt = |seed| Order::start(part, &blocks, seed).improved();
+    let mut best = attempt(0);
+    if best.0 > 0 {
+        let edges: usize = part.below.iter().map(Vec::len).sum();
+        let starts = (EFFORT / edges).clamp(2, MAX_STARTS);
+        let others = (1..starts).into_par_iter().map(|seed| (attempt(seed as u64), seed));
+        let other = others.min_by_key(|((crossings, _), seed)| (*crossings, *seed));
+        best = other.map(|(other, _)| other).filter(|other| other.0 < best.0).unwrap_or(best);
+    }
+    best.1.layers.iter().map(|blocks| blocks.concat()).collect()
+}
+
+impl<'a> Order<'a> {
+    /// Blocks in the order of a depth-first walk, which draws a tree without crossings. Seed 0
+    /// follows the nodes' own order.
+    fn start(part: &'a Part, blocks: &[Vec<usize>], seed: u64) -> Order<'a> {
+        let (count, mut random) = (part.layer.len(), fastrand::Rng::with_seed(seed));
+        let mut block_of = vec![0; count];
+        for (number, block) in blocks.iter().enumerate() {
+            block.iter().for_each(|&vertex| block_of[vertex] = number);
+        }
+        let mut layers = vec![Vec::new(); part.layer.iter().max().map_or(0, |last| last + 1)];
+        let mut pending: Vec<_> = (0..count).rev().collect();
+        if seed > 0 {
+            random.shuffle(&mut pending);
+        }
+        // Some starts walk down from the roots, and others wander both ways from anywhere.
+        let wanders = seed % 2 == 1;
+        if !wanders {
+            pending.sort_by_key(|&vertex| part.above[vertex].is_empty());
+        }
+        let mut is_placed = vec![false; blocks.len()];
+        while let Some(vertex) = pending.pop() {
+            if std::mem::replace(&mut is_placed[block_of[vertex]], true) {
+                continue;
+            }
+            let (block, before) = (&blocks[block_of[vertex]], pending.len());
+            for &member in block.iter().rev() {
+                pending.extend(part.above[member].iter().filter(|_| wanders));
+                pending.extend(part.below[member].iter().rev());
+            }
+            if seed > 0 {
+                random.shuffle(&mut pending[before..]);
+            }
+            layers[part.layer[vertex]].push(block.clone());
+        }
+        let mut order = Order { part, layers, place: vec![0; count] };
+        (0..order.layers.len()).for_each(|layer| order.renumber(layer));
+        order
+    }
+
+    fn improved(mut self) -> (usize, Order<'a>) {
+        let mut best = (self.crossings(), self.clone());
+        for sweep in 0..SWEEPS {
+            if best.0 == 0 {
+                break;
+            }
+            let (count, is_down) = (self.layers.len(), sweep % 2 == 0);
+            for step in 0..count {
+                let fixed = if is_down { &self.part.above } else { &self.part.below };
+                self.sort(if is_down { step } else { count - 1 - step }, fixed);
+            }
+            // Swaps that gain nothing are a way off a plateau.
+            for takes_ties in [sweep % 4 >= 2, false, false] {
+                (0..count).for_each(|layer| self.swap_neighbours(layer, takes_ties));
+            }
+            let crossings = self.crossings();
+            if crossings < best.0 {
+                best = (crossings, self.clone());
+            }
+        }
+        best
+    }
+
+    fn renumber(&mut self, layer: usize) {
+        let vertices = self.layers[layer].iter().flatten();
+        vertices.enumerate().for_each(|(place, &vertex)| self.place[vertex] = place);
+    }
+
+    fn sort(&mut self, layer: usize, fixed: &[Vec<usize>]) {
+        let centre = |vertices: &[usize]| {
+            let places = vertices.iter().flat_map(|&it| &fixed[it]).map(|&it| self.place[it]);
+            let (sum, count) = places.fold((0, 0), |(sum, count), place| (sum + place, count + 1));
+            (sum << 10).checked_div(count)
+        };
+        for block in self.layers[layer].iter_mut().filter(|block| block.len() > 1) {
+            sort_those_with_keys(block, |&vertex| centre(&[vertex]));
+        }
+        sort_those_with_keys(&mut self.layers[layer], |block| centre(block));
+        self.renumber(layer);
+    }
+
+    fn swap_neighbours(&mut self, layer: usize, takes_ties: bool) {
+        let mut blocks = std::mem::take(&mut self.layers[layer]);
+        let is_better_swapped = |left: &[usize], right: &[usize]| {
+            let (now, swapped) = self.crossings_between(left, right);
+            swapped < now || takes_ties && swapped == now && now > 0
+        };
+        for block in &mut blocks {
+            for at in 1..block.len() {
+                if is_better_swapped(&block[at - 1..at], &block[at..=at]) {
+                    block.swap(at - 1, at);
+                }
+            }
+        }
+        for at in (1..blocks.len()).chain((1..blocks.len()).rev()) {
+            if is_better_swapped(&blocks[at - 1], &blocks[at]) {
+                blocks.swap(at - 1, at);
+            }
+        }
+        self.layers[layer] = blocks;
+        self.renumber(layer);
+    }
+
+    /// Between the edges of two neighbours: as they stand, and if they were swapped.
+    fn crossings_between(&self, left: &[usize], right: &[usize]) -> (usize, usize) {
+        let (mut now, mut swapped) = (0, 0);
+        for side in [&self.part.above, &self.part.below] {
+            for &a in left.iter().flat_map(|&vertex| &side[vertex]) {
+                for &b in right.iter().flat_map(|&vertex| &side[vertex]) {
+                    now += usize::from(self.place[a] > self.place[b]);
+                    swapped += usize::from(self.place[a] < self.place[b]);
+                }
+            }
+        }
+        (now, swapped)
+    }
+
+    fn crossings(&self) -> usize {
+        let (mut total, mut ends) = (0, Vec::new());
+        for layer in &self.layers {
+            ends.clear();
+            for &vertex in layer.iter().flatten() {
+                let own = || self.part.below[vertex].iter().map(|&end| self.place[end]);
+                let after = |ends: &[usize], end| ends.partition_point(|&other| other <= end);
+                total += own().map(|end| ends.len() - after(&ends, end)).sum::<usize>();
+                own().for_each(|end| ends.insert(after(&ends, end), end));
+            }
+        }
+        total
+    }
+}
+
+/// Items without a key stay where they are.
+fn sort_those_with_keys<T: Default>(items: &mut [T], key: impl Fn(&T) -> Option<usize>) {
+    let slots = items.iter_mut().enumerate();
+    let mut keyed: Vec<_> =
+        slots.filter_map(|(slot, item)| Some((key(item)?, slot, std::mem::take(item)))).collect();
+    let slots: Vec<_> = keyed.iter().map(|&(_, slot, _)| slot).collect();
+    keyed.sort_by_key(|&(key, ..)| key);
+    slots.into_iter().zip(keyed).for_each(|(slot, (.., item))| items[slot] = item);
+}

@@ -1,0 +1,11 @@
+//! Tests of the real programs, from outside. They are one binary so that they link once.
+
+mod cli;
+mod harness;
+mod http;
+mod jobs;
+mod lifecycle;
+mod mcp;
+mod relay;
+mod setup;
+mod workspaces;

@@ -13,6 +13,7 @@ pub fn catalog() -> Catalog {
         hoi4d_source::feature(),
         hoi4d_health::feature(),
         hoi4d_reference::feature(),
+        hoi4d_edit::feature(),
         // The daemon's own come last.
         own,
     ])

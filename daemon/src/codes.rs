@@ -33,11 +33,15 @@ hoi4d_tool::codes! { pub(crate),
     JOB_DEADLINE_EXCEEDED: "A job ran past `jobDeadlineSeconds` and was stopped.",
         "Narrow the call, or raise `jobDeadlineSeconds` in the daemon's config file.";
     JOB_INTERRUPTED: "The daemon stopped or crashed while the job ran.",
-        "Start the call again. If it was a write, first check whether it took effect.";
+        "Start the call again. Under the same `requestKey`, a write is never made twice.";
     JOB_KEY_CONFLICT: "The `requestKey` was already used for a different call.",
         "Use a new key for each new call, and the same key only to retry.";
     JOB_LIMIT: "Too many jobs are running, or a job's record could not be written.",
         "Wait for a job to finish or cancel one. If the message names a disk error, free some space.";
+    TRANSACTION_FAILED: "The disk refused a step of a rewrite. Every file is as it was.",
+        "Free disk space, or close the program that holds the named file, and repeat the call.";
+    TRANSACTION_RECOVERY_REQUIRED: "A rewrite was interrupted, and its files cannot all be put back yet. Reads still work.",
+        "Remove the cause that the message names; every call tries again. To keep a file that was edited since and put the others back, call `undo` with `abandon: true`.";
     AUTH_INVALID: "The bearer token is missing, unknown, expired or meant for another server.",
         "Send `Authorization: Bearer` with a current token for this server.";
     AUTH_FORBIDDEN: "The token is good, but its scopes or its principal's grant do not cover the request.",

@@ -8,6 +8,7 @@ use hoi4d_tool::{Access, Catalog};
 use crate::artifacts::Artifacts;
 use crate::config::{Config, ConfigFile};
 use crate::jobs::Jobs;
+use crate::journal::Journals;
 use crate::live::{self, Freshness, Limits, LiveIndex};
 use crate::server::Activity;
 use crate::workspace::RecentWorkspaces;
@@ -20,6 +21,7 @@ pub(crate) struct Daemon {
     pub(crate) recent_workspaces: RecentWorkspaces,
     pub(crate) artifacts: Artifacts,
     pub(crate) jobs: Jobs,
+    pub(crate) journals: Journals,
     pub(crate) activity: Activity,
     /// Set when a stopping daemon will wait no longer for its calls, which then count as cancelled.
     pub(crate) abandoning: AtomicBool,
@@ -42,6 +44,7 @@ impl Daemon {
             recent_workspaces: RecentWorkspaces::default(),
             artifacts: Artifacts::new(home.folder().join("artifacts")),
             jobs: Jobs::new(home.folder().join("jobs")),
+            journals: Journals::new(home.folder().join("journal")),
             activity: Activity::new(),
             abandoning: AtomicBool::new(false),
         }

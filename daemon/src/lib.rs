@@ -11,6 +11,7 @@ mod discovery;
 mod dispatch;
 mod http;
 mod jobs;
+mod journal;
 pub mod live;
 mod log;
 mod mcp;

@@ -44,6 +44,14 @@ pub(super) struct Packer<'a> {
     pub(super) tool: &'static str,
     pub(super) workspace: Option<Arc<Workspace>>,
     pub(super) snapshot: Option<Snapshot>,
+    pub(super) written: Option<Written>,
+    pub(super) warnings: Vec<Diagnostic>,
+}
+
+/// The transaction that a call made.
+pub(super) struct Written {
+    pub(super) id: String,
+    pub(super) paths: Vec<String>,
 }
 
 impl Outcome {
@@ -68,6 +76,8 @@ impl<'a> Packer<'a> {
             tool: "an unknown tool",
             workspace: None,
             snapshot: None,
+            written: None,
+            warnings: Vec::new(),
         }
     }
 
@@ -86,8 +96,13 @@ impl<'a> Packer<'a> {
             }
             _ => None,
         };
-        let head = fields([("status", json!(status)), ("code", code.into())]);
-        let envelope = self.finish(head, fields([("data", data)]), diagnostics, artifacts);
+        let mut head = fields([("status", json!(status)), ("code", code.into())]);
+        let mut body = fields([("data", data)]);
+        if let Some(Written { id, paths }) = &self.written {
+            head.insert("transactionId".into(), json!(id));
+            body.insert("changedFiles".into(), json!(paths));
+        }
+        let envelope = self.finish(head, body, diagnostics, artifacts);
         Outcome { envelope, image, job: None }
     }
 
@@ -189,7 +204,7 @@ impl<'a> Packer<'a> {
     /// What the caller should know about the workspace, whatever it asked.
     fn warnings(&self, workspace: &Workspace) -> Vec<Diagnostic> {
         let warning = |code: Code, message| Diagnostic::new(code.name, Severity::Warning, message);
-        let mut warnings = Vec::new();
+        let mut warnings = self.warnings.clone();
         if self.snapshot.is_some()
             && self.client.remote.is_none()
             && self.client.last_choice.take_unread_notes()

@@ -1,4 +1,5 @@
-//! Runs a prepared call on a snapshot that holds every write made before the call.
+//! Runs a prepared call on a snapshot that holds every write made before the call, and makes the
+//! commit that it asks for.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -6,11 +7,16 @@ use std::sync::atomic::Ordering;
 
 use hoi4d_index::{Cache, Layer, Snapshot};
 use hoi4d_layers::Roots;
-use hoi4d_tool::{CANCELLED, Call, Context, Host, SCAN_SOURCE_CHANGED, ToolError};
+use hoi4d_tool::{
+    CANCELLED, Call, Context, Diagnostic, Host, Journal, Reply, SCAN_SOURCE_CHANGED, Severity,
+    TRANSACTION_STALE, ToolError,
+};
+use serde_json::json;
 
-use super::envelope::Packer;
+use super::envelope::{Packer, Written};
 use super::{Caller, Outcome, Phase, Stop};
 use crate::daemon::scan_limits;
+use crate::journal::ModJournal;
 use crate::workspace::Workspace;
 
 /// How often a call is run before a file that keeps changing under it is reported.
@@ -19,24 +25,74 @@ const MOST_RUNS: usize = 4;
 struct CallHost<'a> {
     caller: Caller<'a>,
     workspace: Option<Arc<Workspace>>,
+    journal: Option<Arc<ModJournal>>,
 }
 
+/// `request` stands for the call's `requestKey`.
 pub(super) fn run(
     caller: Caller<'_>,
     call: &Call<'_>,
+    request: Option<&str>,
     packer: &mut Packer<'_>,
 ) -> Result<Outcome, ToolError> {
-    let host = CallHost { caller, workspace: packer.workspace.clone() };
-    let mut runs = 0;
-    loop {
+    let workspace = packer.workspace.clone();
+    let journal = workspace.as_ref().map(|it| caller.daemon.journals.of(&it.roots.mod_root));
+    let host = CallHost { caller, workspace, journal };
+    if let Some(Err(error)) = host.journal.as_ref().map(|journal| journal.recover()) {
+        packer.warnings.push(Diagnostic::new(error.code, Severity::Warning, error.message));
+    }
+    // The daemon ended between this call's commit and its answer.
+    if let Some((id, paths)) =
+        host.journal.as_ref().zip(request).and_then(|(journal, key)| journal.made_for(key))
+    {
+        (packer.snapshot, packer.written) =
+            (Some(host.fresh_snapshot()?), Some(Written { id, paths }));
+        return Ok(packer.pack(Reply::ok("ALREADY_APPLIED", json!({"applied": true}))));
+    }
+    // A call takes its turn to write only once it has a commit, so that previews delay no one. If
+    // the mod has changed by then, it keeps the turn and plans again.
+    let mut writer = None;
+    let mut attempt = |packer: &mut Packer<'_>| {
         let snapshot = packer.snapshot.insert(host.fresh_snapshot()?);
         let context = Context::new(snapshot, &caller.daemon.catalog, &host);
+        let mut reply = context.check_cancelled().and_then(|()| call.run(&context))?;
+        let Some((commit, journal)) = reply.commit.take().zip(host.journal.as_ref()) else {
+            return Ok(reply);
+        };
+        let writer = match &writer {
+            Some(writer) => writer,
+            None => {
+                let writer = writer.insert(journal.writer()?);
+                if host.fresh_snapshot()?.revision() != snapshot.revision() {
+                    return Err(ToolError::new(
+                        TRANSACTION_STALE,
+                        "the mod changed while the rewrite was planned",
+                    ));
+                }
+                writer
+            }
+        };
+        context.check_cancelled()?;
+        let id = writer.commit(call.tool.name, request, &commit)?;
+        packer.written = Some(Written {
+            id,
+            paths: commit.files.iter().map(|file| file.path.to_string()).collect(),
+        });
+        packer.snapshot = host.fresh_snapshot().ok();
+        Ok(reply)
+    };
+    let mut runs = 0;
+    let reply = loop {
         runs += 1;
-        match context.check_cancelled().and_then(|()| call.run(&context)) {
-            Err(error) if error.is(SCAN_SOURCE_CHANGED) && runs < MOST_RUNS => {}
-            answer => return Ok(packer.pack(answer?)),
+        match attempt(packer) {
+            Err(error)
+                if (error.is(SCAN_SOURCE_CHANGED) || error.is(TRANSACTION_STALE))
+                    && runs < MOST_RUNS => {}
+            answer => break answer?,
         }
-    }
+    };
+    drop(writer);
+    Ok(packer.pack(reply))
 }
 
 pub(super) fn cancelled() -> ToolError {
@@ -76,7 +132,8 @@ impl CallHost<'_> {
         let config = daemon.config.current()?;
         daemon.live.set_limits(scan_limits(&config));
         let progress = |done, total| control.report(Phase::Indexing, done, total);
-        daemon.live.snapshot(&workspace.id, &workspace.roots, &progress)
+        let journal = daemon.journals.of(&workspace.roots.mod_root);
+        journal.while_whole(|| daemon.live.snapshot(&workspace.id, &workspace.roots, &progress))
     }
 }
 
@@ -117,6 +174,10 @@ impl Host for CallHost<'_> {
 
     fn ignores(&self) -> &[hoi4d_tool::Ignore] {
         self.workspace.as_ref().map_or(&[], |it| &it.ignores)
+    }
+
+    fn journal(&self) -> Option<&dyn Journal> {
+        self.journal.as_deref().map(|journal| journal as _)
     }
 
     fn shows_local_paths(&self) -> bool {

@@ -75,7 +75,7 @@ fn dispatch(caller: Caller<'_>, request: Request, work: &Work) -> Outcome {
         }
         packer.workspace = caller.workspace_for(&call)?;
         if !background && key.is_none() {
-            return execute::run(caller, &call, packer);
+            return execute::run(caller, &call, None, packer);
         }
         let workspace = packer.workspace.clone();
         let job = caller.start_job(&call, workspace, key, request.delivery, work)?;
@@ -153,6 +153,10 @@ impl<'a> Caller<'a> {
             RequestKey { key, call_hash: digest(&[whole_call.to_string().as_bytes()]) }
         });
         let control = Arc::new(Control::default());
+        let call_hash = key
+            .as_ref()
+            .filter(|_| call.tool.access == Access::Write)
+            .map(|key| key.call_hash.clone());
         let job = match jobs::begin(self.daemon, self.client, call.tool, key, control.clone())? {
             Begun::New(job) => job,
             Begun::Earlier(record) => return Ok(record),
@@ -161,9 +165,16 @@ impl<'a> Caller<'a> {
         let (daemon, client) = (self.daemon.clone(), self.client.clone());
         let run = move || {
             let caller = Caller { daemon: &daemon, client: &client, control: &control };
+            let request =
+                call_hash.map(|hash| digest(&[job.record().job_id.as_bytes(), hash.as_bytes()]));
             job.finish(caller.answer(delivery, |packer| {
                 (packer.tool, packer.workspace) = (name, workspace);
-                execute::run(caller, &daemon.catalog.find(name)?.prepare(arguments)?, packer)
+                execute::run(
+                    caller,
+                    &daemon.catalog.find(name)?.prepare(arguments)?,
+                    request.as_deref(),
+                    packer,
+                )
             }));
             drop(work);
         };

@@ -78,7 +78,10 @@ pub(crate) fn begin(
             let message = format!("that `requestKey` belongs to another {} call", earlier.tool);
             return Err(ToolError::new(JOB_KEY_CONFLICT, message).with("jobId", id));
         }
-        return Ok(Begun::Earlier(earlier));
+        // The journal knows whether an interrupted write took effect, so it is safe to run again.
+        if earlier.state != State::Interrupted {
+            return Ok(Begun::Earlier(earlier));
+        }
     }
     if running.values().filter(|(record, _)| record.owner == owner).count() >= MOST_RUNNING {
         return Err(ToolError::new(JOB_LIMIT, format!("{MOST_RUNNING} jobs are already running")));

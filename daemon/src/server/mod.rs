@@ -85,6 +85,8 @@ fn lock_and_serve(home: &Home, launch: Launch, log: Arc<Log>) -> anyhow::Result<
                 .and_then(|path| Some((path.clone(), path.metadata().ok()?.modified().ok()?))),
         });
         tracing::info!("hoi4d {VERSION} started as process {}", std::process::id());
+        let (daemon, work) = (server.daemon.clone(), server.daemon.activity.admit());
+        std::thread::spawn(move || work.inspect(|_| daemon.journals.recover_all()));
         server.serve(listener).await;
         anyhow::Ok(())
     })?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 use hoi4d_layers::{Coverage, DocumentSource, GamePath, Notice, RootKind, Roots};
 use hoi4d_syntax::{Bytes, fold_hash};
+use rayon::prelude::*;
 
 use crate::stack::{Open, assemble};
 use crate::{Cache, Digest, File, Layer, Mount, SourceFile};
@@ -57,7 +58,7 @@ impl Snapshot {
         let held = |(path, content): (GamePath, Option<Bytes>)| {
             (path.clone(), content.map(|content| Arc::new(File::held(path, content))))
         };
-        let changes: BTreeMap<_, _> = edits.into_iter().map(held).collect();
+        let changes: BTreeMap<_, _> = Vec::from_iter(edits).into_par_iter().map(held).collect();
         let Stack { roots, mounts, content_layers, cache, .. } = &*self.0;
         let mut mounts = mounts.clone();
         let top = &mut mounts[content_layers - 1].layer;

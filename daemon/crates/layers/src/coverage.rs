@@ -21,6 +21,9 @@ pub enum DocumentSource {
     ScriptDoc,
 }
 
+/// Of the files that a rewrite keeps beside their targets for a moment. They are no content.
+pub const STAGED_EXTENSION: &str = "hoi4d-staged";
+
 const GAME_FOLDERS: [&str; 12] = [
     "common",
     "country_metadata",
@@ -71,7 +74,7 @@ impl Coverage {
                 ["mod", "dlc"].iter().any(|extension| path.has_extension(extension))
                     || path.name() == "launcher-settings.json"
             }
-            Coverage::Content => true,
+            Coverage::Content => !path.has_extension(STAGED_EXTENSION),
         }
     }
 

@@ -7,8 +7,6 @@ mod mod_index;
 use hoi4d_tool::Feature;
 
 hoi4d_tool::codes! { pub(crate),
-    SYMBOL_NOT_FOUND: "No layer defines that id, or nothing is named at that place.",
-        "Try one of `suggestions`, leave out `kind`, or list ids with `mod_index`.";
     SOURCE_REVISION_STALE: "The file changed since the revision that `expectedRevision` names.",
         "Look the symbol up again, and continue from the new reply.";
     SOURCE_STRUCTURE_UNAVAILABLE: "The definition is not script, or has nothing at that `keyPath`.",

@@ -18,7 +18,7 @@ mod tests;
 pub use bytes::Bytes;
 pub use error::{SyntaxError, SyntaxErrorKind};
 pub use lines::{Excerpt, LineCounter, Lines, Position};
-pub use name::{fold_hash, nearest};
+pub use name::{fold_hash, nearest, shared_prefix};
 pub use parser::{MAX_DEPTH, parse};
 pub use script::{Children, Node, Operator, Script, Token};
 pub use span::Span;
@@ -33,6 +33,6 @@ pub fn text_start(source: &[u8]) -> usize {
 }
 
 /// The game reads only UTF-8, so a file with a UTF-16 mark holds nothing that it can use.
-fn is_utf16(source: &[u8]) -> bool {
+pub fn is_utf16(source: &[u8]) -> bool {
     source.starts_with(b"\xFF\xFE") || source.starts_with(b"\xFE\xFF")
 }

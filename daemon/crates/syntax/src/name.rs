@@ -22,6 +22,11 @@ pub fn fold_hash(name: &[u8]) -> u32 {
     (state ^ state >> 32) as u32
 }
 
+/// How many bytes two names start with alike.
+pub fn shared_prefix(a: &str, b: &str) -> usize {
+    a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count()
+}
+
 /// Up to `limit` candidates within a few edits of `name`, nearest first. Letter case costs nothing.
 pub fn nearest<'a>(
     name: &str,

@@ -90,6 +90,12 @@ pub fn call(
     catalog.find(tool)?.prepare(arguments)?.run(&Context::new(snapshot, &catalog, &()))
 }
 
+/// The workspace once a writing tool's reply has been committed.
+pub fn committed(snapshot: &Snapshot, reply: Reply) -> Snapshot {
+    let commit = reply.commit.unwrap_or_else(|| panic!("nothing to commit: {}", reply.data));
+    snapshot.with(commit.files.into_iter().map(|file| (file.path, file.new)))
+}
+
 fn roots(folder: &Path, files: &[(String, Vec<u8>)]) -> Roots {
     let root = |layer: &str| -> Option<PathBuf> {
         files.iter().any(|(path, _)| Path::new(path).starts_with(layer)).then(|| folder.join(layer))

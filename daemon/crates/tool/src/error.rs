@@ -40,6 +40,8 @@ codes! { pub,
     PATH_TRAVERSAL: "A path held `..`.", "Give the path from the top of the mod, without `..`.";
     FILE_NOT_FOUND: "No layer has a file at that path.",
         "Give the path from the top of the mod. `mod_index` lists the folders.";
+    SYMBOL_NOT_FOUND: "No layer defines that id, or nothing is named at that place.",
+        "Try one of `suggestions` or another `kind`, or list ids with `mod_index`.";
     SOURCE_UNREADABLE: "A file that the answer needs could not be read.",
         "Close the program that holds the file, or correct its permissions or size.";
     SCAN_SOURCE_CHANGED: "A file kept changing while it was read, even after retries.",

@@ -58,6 +58,13 @@ pub fn kinds_meant_by(argument: &str) -> Result<Vec<Kind>, ToolError> {
         .next("`help {\"topic\": \"kinds\"}` lists the kinds."))
 }
 
+/// The error for an id that none of these kinds has, with near names.
+pub fn symbol_not_found(snapshot: &Snapshot, kinds: &[Kind], id: &str) -> ToolError {
+    let kind = kinds.first().map_or("definition", |kind| kind.shown_name());
+    let near = snapshot.near_names(kinds, id, 5);
+    ToolError::new(crate::SYMBOL_NOT_FOUND, format!("there is no {kind} `{id}`")).suggest(near)
+}
+
 /// For a tool's shorthands: takes the first of `others` for the field `to`, unless that is given.
 pub fn rename_field(arguments: &mut Object, others: &[&str], to: &str) {
     if !arguments.contains_key(to)

@@ -1,6 +1,5 @@
 //! What a writing tool hands to its host, and what it may learn of earlier writes.
 
-use hoi4d_index::Digest;
 use hoi4d_layers::GamePath;
 use hoi4d_syntax::Bytes;
 use serde::Serialize;
@@ -44,7 +43,8 @@ pub struct Transaction {
 pub struct JournalledFile {
     pub path: GamePath,
     pub old: Option<Bytes>,
-    pub new: Option<Digest>,
+    /// The SHA-256 of what the transaction left.
+    pub new: Option<String>,
 }
 
 /// The transactions of one mod.

@@ -9,13 +9,14 @@ mod usages;
 use hoi4d_index::{Definition, Resolution, Snapshot};
 use hoi4d_rules::{CommandKind, Ids, Kind, Language, rules};
 use hoi4d_tool::{
-    Context, INVALID_ARGUMENTS, Object, Page, Reply, Tool, ToolError, kinds_meant_by, rename_field,
+    Context, INVALID_ARGUMENTS, Object, Page, Reply, SYMBOL_NOT_FOUND, Tool, ToolError,
+    kinds_meant_by, rename_field,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{SOURCE_REVISION_STALE, SYMBOL_NOT_FOUND};
+use crate::SOURCE_REVISION_STALE;
 use show::{Shown, Standing};
 use usages::Usages;
 

@@ -3,12 +3,11 @@
 use hoi4d_index::{Definition, Reference, SourceFile};
 use hoi4d_rules::{FileClass, Kind};
 use hoi4d_syntax::{Lines, Position, Script, Span};
-use hoi4d_tool::{Context, INVALID_ARGUMENTS, Named, Place, ToolError};
+use hoi4d_tool::{Context, INVALID_ARGUMENTS, Named, Place, SYMBOL_NOT_FOUND, ToolError};
 use serde::Serialize;
 
 use super::show::{Standing, steps};
 use super::{Found, Step};
-use crate::SYMBOL_NOT_FOUND;
 
 const MAX_NAMES: usize = 10;
 

@@ -1,0 +1,189 @@
+//! A change to the mod that is still being put together.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
+
+use hoi4d_index::{Snapshot, SourceFile};
+use hoi4d_layers::GamePath;
+use hoi4d_syntax::Bytes;
+use hoi4d_tool::{Context, FileChange, INTERNAL_ERROR, ToolError};
+
+use crate::target::writable;
+use crate::{FileEdit, Review, SOURCE_INVALID, SOURCE_READ_ONLY};
+
+/// Edits are made against the draft's last settled state. A rewrite with several steps settles
+/// after each, and looks the next one up in the snapshot that this gives.
+pub struct Draft {
+    before: Snapshot,
+    settled: Snapshot,
+    /// Each file that differs in the settled state.
+    contents: BTreeMap<GamePath, Option<Bytes>>,
+    pending: BTreeMap<GamePath, Pending>,
+    copies: bool,
+}
+
+enum Pending {
+    Edits(FileEdit),
+    Whole(Option<Bytes>),
+}
+
+impl Draft {
+    pub fn new(snapshot: &Snapshot) -> Draft {
+        let (contents, pending) = Default::default();
+        Draft {
+            before: snapshot.clone(),
+            settled: snapshot.clone(),
+            contents,
+            pending,
+            copies: false,
+        }
+    }
+
+    /// With the caller's `copyIntoMod`: whether editing a lower layer's file copies it into the mod.
+    pub fn copying(self, copies: bool) -> Draft {
+        Draft { copies, ..self }
+    }
+
+    pub fn can_edit(&self, file: SourceFile<'_>) -> bool {
+        file.is_in_mod() || self.copies
+    }
+
+    /// `file` comes from the last settled snapshot.
+    pub fn edit(&mut self, file: SourceFile<'_>) -> Result<&mut FileEdit, ToolError> {
+        let path = self.path_for(file)?;
+        let pending = match self.pending.entry(path) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(first) => {
+                let source = file.read()?;
+                if hoi4d_syntax::is_utf16(&source) {
+                    let message =
+                        format!("`{}` is UTF-16, which the game cannot read", file.path());
+                    return Err(ToolError::new(SOURCE_INVALID, message));
+                }
+                first.insert(Pending::Edits(FileEdit::new(source)))
+            }
+        };
+        match pending {
+            Pending::Edits(edit) => Ok(edit),
+            Pending::Whole(_) => Err(clash(file.path())),
+        }
+    }
+
+    /// New content for a whole file, such as a bitmap.
+    pub fn overwrite(
+        &mut self,
+        file: SourceFile<'_>,
+        content: impl Into<Bytes>,
+    ) -> Result<(), ToolError> {
+        self.pending.insert(self.path_for(file)?, Pending::Whole(Some(content.into())));
+        Ok(())
+    }
+
+    /// Makes or replaces the mod's file at a path that a caller may have given, and gives the path
+    /// as it is spelled on disk.
+    pub fn write(&mut self, path: &str, content: impl Into<Bytes>) -> Result<GamePath, ToolError> {
+        let path = writable(&self.settled, path)?;
+        // A file at a lower file's path hides all of it.
+        let hidden = self.settled.file(path.as_str()).filter(|file| !file.is_hidden());
+        hidden.map(|file| self.path_for(file)).transpose()?;
+        self.pending.insert(path.clone(), Pending::Whole(Some(content.into())));
+        Ok(path)
+    }
+
+    /// A lower layer's file cannot be removed, so the mod gets an empty one that hides it.
+    pub fn remove(&mut self, file: SourceFile<'_>) -> Result<(), ToolError> {
+        self.pending
+            .insert(self.path_for(file)?, Pending::Whole((!file.is_in_mod()).then(Bytes::new)));
+        Ok(())
+    }
+
+    /// The file to edit for a path that a caller may have given. If no loaded layer has one, the mod
+    /// gets it with the content `start`. Look the path up in the snapshot that comes with it.
+    pub fn open(
+        &mut self,
+        path: &str,
+        start: impl Into<Bytes>,
+    ) -> Result<(Snapshot, GamePath), ToolError> {
+        let snapshot = self.settle()?;
+        let path = writable(&snapshot, path)?;
+        if snapshot.file(path.as_str()).is_none_or(SourceFile::is_hidden) {
+            self.write(path.as_str(), start)?;
+        }
+        Ok((self.settle()?, path))
+    }
+
+    /// A path for content that has no better home: `folder/<the mod's name><ending>`, unless that
+    /// would hide a lower layer's file. The mod may have the file already.
+    pub fn own_path(&self, folder: &str, ending: &str) -> String {
+        let name = self.settled.mod_layer().descriptor().name.clone().unwrap_or_default();
+        let words = name
+            .split(|letter: char| !letter.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty());
+        let mut stem = words.take(3).collect::<Vec<_>>().join("_").to_ascii_lowercase();
+        loop {
+            let path = format!("{folder}/{stem}{ending}");
+            let is_own = self.settled.file(&path).is_none_or(SourceFile::is_in_mod);
+            if is_own
+                && !stem.is_empty()
+                && (writable(&self.settled, &path).is_ok() || stem.len() > 200)
+            {
+                return path;
+            }
+            stem += if stem.is_empty() { "mod" } else { "_mod" };
+        }
+    }
+
+    /// The workspace with every edit so far.
+    pub fn settle(&mut self) -> Result<Snapshot, ToolError> {
+        let finish = |(path, pending): (GamePath, Pending)| match pending {
+            Pending::Whole(content) => Ok((path, content)),
+            Pending::Edits(edit) => {
+                edit.finish().ok_or_else(|| clash(&path)).map(|content| (path, Some(content)))
+            }
+        };
+        let finished = std::mem::take(&mut self.pending)
+            .into_iter()
+            .map(finish)
+            .collect::<Result<Vec<_>, _>>()?;
+        if !finished.is_empty() {
+            self.settled = self.settled.with(finished.clone());
+            self.contents.extend(finished);
+        }
+        Ok(self.settled.clone())
+    }
+
+    /// Checks the finished change.
+    pub fn review(mut self, context: &Context<'_>) -> Result<Review, ToolError> {
+        let after = self.settle()?;
+        let mut files = Vec::new();
+        for (path, new) in self.contents {
+            let present = self
+                .before
+                .files_at(path.as_str())
+                .find(|file| file.is_in_mod() && *file.path() == path);
+            let old = present.map(SourceFile::read).transpose()?;
+            files.extend((old != new).then_some(FileChange { path, old, new }));
+        }
+        Review::new(context, self.before, after, files)
+    }
+
+    fn path_for(&self, file: SourceFile<'_>) -> Result<GamePath, ToolError> {
+        let path = file.path();
+        if !self.can_edit(file) {
+            return Err(ToolError::new(
+                SOURCE_READ_ONLY,
+                format!("`{path}` belongs to {}", file.mount().name),
+            ));
+        }
+        let mut current = self.settled.files_at(path.as_str()).filter(|own| path.hides(own.path()));
+        if !current.next().is_some_and(|own| Arc::ptr_eq(own.file(), file.file())) {
+            return Err(clash(path));
+        }
+        if file.is_in_mod() { Ok(path.clone()) } else { writable(&self.settled, path.as_str()) }
+    }
+}
+
+fn clash(path: &GamePath) -> ToolError {
+    ToolError::new(INTERNAL_ERROR, format!("two edits to `{path}` overlap; nothing was written"))
+}

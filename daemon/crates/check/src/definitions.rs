@@ -35,7 +35,9 @@ impl Pass<'_> {
                 continue;
             }
             // One character may hold the same advisor token in several instances.
-            let is_token = kind == Kind::IDEA && !self.path.is_under("common/ideas");
+            // Operations share the modifiers that they declare.
+            let is_token = kind == Kind::IDEA && !self.path.is_under("common/ideas")
+                || kind == Kind::MODIFIER_DEFINITION && self.path.is_under("common/operations");
             if !is_token && kind.when_repeated() != Gravity::Legal {
                 self.check_rivals(found);
             }
@@ -98,7 +100,7 @@ impl Pass<'_> {
         if !self.snapshot.is_defined(Kind::EVENT_NAMESPACE, namespace) {
             // The base game's namespaces are few, and a mod that uses one should still declare it.
             let is_sure = self.knowledge.is_complete(Kind::EVENT_NAMESPACE)
-                && self.knowledge.absent_dependency.is_none();
+                && self.knowledge.dependency_for(Kind::EVENT_NAMESPACE).is_none();
             let message = format!("no loaded file declares `add_namespace = {namespace}`");
             let finding = self.report(KNOWN_MISTAKE_UNDECLARED_NAMESPACE, at, namespace, message);
             finding.severity = if is_sure { Severity::Error } else { Severity::Warning };
@@ -186,8 +188,10 @@ impl Pass<'_> {
                 )
             }
         };
+        let is_twin = *path != self.path && path.as_str().eq_ignore_ascii_case(self.path.as_str());
         let finding = self.report(rule, head(found), id, message);
-        if kind.when_repeated() == Gravity::Warning {
+        // Windows keeps only one of two files whose names differ in letter case.
+        if kind.when_repeated() == Gravity::Warning || is_twin {
             finding.severity = Severity::Warning;
         }
     }

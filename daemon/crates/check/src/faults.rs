@@ -93,6 +93,7 @@ impl Pass<'_> {
             FaultKind::Mistake(mistake) => {
                 let (rule, message) = known_mistake(*mistake);
                 self.report(rule, at, "", message);
+                self.explained.extend((*mistake == Mistake::LoneDecision).then_some(at.0));
             }
             FaultKind::TooMany => {
                 self.report(
@@ -171,10 +172,15 @@ impl Pass<'_> {
                     FaultKind::UnknownCommand { .. } | FaultKind::StrayValue { .. }
                 )
             });
-            let commands = rules().commands(kind).map(|command| command.name.as_str());
+            let commands = || rules().commands(kind).map(|command| command.name.as_str());
+            let is_command_like = || {
+                let word = name.split_inclusive('_').next().unwrap_or(name);
+                commands().any(|own| own.starts_with(word))
+                    || !nearest(name, commands(), 1).is_empty()
+            };
             let could_be_character =
                 !holds_arguments && !self.knowledge.is_complete(Kind::CHARACTER);
-            if could_be_character && nearest(name, commands, 1).is_empty() {
+            if could_be_character && name.contains('_') && !is_command_like() {
                 let message = format!(
                     "`{name}` is no {}; it would have to be a character of the base game",
                     kind.built_in().name()
@@ -278,7 +284,7 @@ fn syntax(kind: SyntaxErrorKind) -> (&'static Rule, String) {
         UnclosedString => (SYNTAX_ERROR, "this quote is never closed"),
         MultilineString => (SYNTAX_DOUBTFUL, "this string runs past the end of its line"),
         MissingValue => (SYNTAX_ERROR, "this key has no value"),
-        MissingOperator => (SYNTAX_DOUBTFUL, "there is no `=` between this key and its block"),
+        MissingOperator => (SYNTAX_DOUBTFUL, "there is no `=` between this key and its value"),
         StrayOperator => (
             SYNTAX_ERROR,
             "this operator has no key; a key above it may lack its value and have taken this one's",
@@ -287,6 +293,10 @@ fn syntax(kind: SyntaxErrorKind) -> (&'static Rule, String) {
         MissingBom => (
             LOCALISATION_MISSING_BOM,
             "the file does not start with a UTF-8 byte order mark, so the game skips it",
+        ),
+        SecondBom => (
+            LOCALISATION_BAD_LANGUAGE,
+            "the file starts with two byte order marks, and the second spoils its header",
         ),
         MissingHeader => {
             (LOCALISATION_BAD_LANGUAGE, "no header such as `l_english:` stands above the first key")
@@ -320,6 +330,13 @@ fn known_mistake(mistake: Mistake) -> (&'static Rule, &'static str) {
         Mistake::ShortDateWindow => (
             KNOWN_MISTAKE_SHORT_DATE_WINDOW,
             "the game polls this trigger every 20 days, so it can miss these dates",
+        ),
+        Mistake::Comparison => {
+            (SYNTAX_DOUBTFUL, "only a trigger compares; an effect or modifier takes `=`")
+        }
+        Mistake::LoneDecision => (
+            SCRIPT_UNKNOWN_ARGUMENT,
+            "this decision stands outside any category; a brace above may close the category too soon",
         ),
         Mistake::ScopedTemporary => (
             KNOWN_MISTAKE_SCOPED_TEMPORARY,

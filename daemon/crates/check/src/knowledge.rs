@@ -34,7 +34,9 @@ pub(crate) struct Knowledge {
     /// By kind: whether every file that could define it is loaded.
     complete: Vec<bool>,
     /// A mod that the descriptor depends on, when no dependency is loaded.
-    pub(crate) absent_dependency: Option<String>,
+    absent_dependency: Option<String>,
+    /// By kind: whether the mod drops every lower file that could define it.
+    sealed: Vec<bool>,
 }
 
 impl Knowledge {
@@ -52,9 +54,11 @@ impl Knowledge {
                 patterns.map(|found| (found.kind(), found.id().to_owned())).collect();
             patterns.sort_unstable();
             patterns.dedup();
-            let complete = complete_kinds(snapshot);
+            let complete = complete_kinds(snapshot, snapshot.has_game());
+            let sealed = complete_kinds(snapshot, false);
             let absent_dependency = absent_dependency(snapshot);
-            let key = Digest::of_value(&(documents, &patterns, &complete, &absent_dependency));
+            let key =
+                Digest::of_value(&(documents, &patterns, &complete, &sealed, &absent_dependency));
             let (size, needs) = (1_000 + 80 * patterns.len(), Needs::of(snapshot)?);
             Ok((
                 Knowledge {
@@ -65,6 +69,7 @@ impl Knowledge {
                     patterns,
                     complete,
                     absent_dependency,
+                    sealed,
                 },
                 size,
             ))
@@ -73,10 +78,12 @@ impl Knowledge {
 
     /// Whether a name that is not found among these kinds is known not to exist.
     pub(crate) fn is_complete(&self, target: impl Into<Target>) -> bool {
-        // The base game's tag aliases are for its own script, so they keep no tag unresolved.
-        let mut kinds =
-            target.into().kinds().iter().filter(|&&kind| kind != Kind::COUNTRY_TAG_ALIAS);
-        kinds.all(|kind| self.complete[usize::from(kind.0)])
+        holds_for(&self.complete, target.into())
+    }
+
+    /// The mod that is not loaded and could still define a name of these kinds.
+    pub(crate) fn dependency_for(&self, target: impl Into<Target>) -> Option<&str> {
+        self.absent_dependency.as_deref().filter(|_| !holds_for(&self.sealed, target.into()))
     }
 
     pub(crate) fn could_be_built(&self, target: Target, name: &str) -> bool {
@@ -105,6 +112,12 @@ impl Knowledge {
     }
 }
 
+fn holds_for(by_kind: &[bool], target: Target) -> bool {
+    // The base game's tag aliases are for its own script, so they keep no tag unresolved.
+    let mut kinds = target.kinds().iter().filter(|&&kind| kind != Kind::COUNTRY_TAG_ALIAS);
+    kinds.all(|kind| by_kind[usize::from(kind.0)])
+}
+
 fn documented_kind(kind: CommandKind) -> DocumentedKind {
     [DocumentedKind::Effect, DocumentedKind::Trigger, DocumentedKind::Modifier][kind as usize]
 }
@@ -122,7 +135,7 @@ fn has_fixed_part(pattern: &str) -> bool {
     fixed.map(|piece| piece.split_once(']').map_or(piece, |at| at.1).len()).sum::<usize>() >= 3
 }
 
-fn complete_kinds(snapshot: &Snapshot) -> Vec<bool> {
+fn complete_kinds(snapshot: &Snapshot, has_game: bool) -> Vec<bool> {
     let unread: Vec<_> = snapshot.notices().map(|(_, notice)| &notice.path).collect();
     let has_zipped_content = snapshot.mounts().iter().any(|mount| {
         mount.kind == RootKind::Game
@@ -138,7 +151,7 @@ fn complete_kinds(snapshot: &Snapshot) -> Vec<bool> {
             .iter()
             .any(|path| FileClass::of(path.as_str()) == Some(*class) || holds_it(path.as_str()));
         let is_art = ["gfx", "interface", "music", "sound"].contains(&folder);
-        let game_is_known = snapshot.has_game() && !(is_art && has_zipped_content);
+        let game_is_known = has_game && !(is_art && has_zipped_content);
         let game_is_dropped = match pattern.matches('*').count() {
             0 => snapshot.file(pattern).is_some(),
             1 => snapshot.is_replaced(folder) && !class.reads_stem(),
@@ -148,9 +161,9 @@ fn complete_kinds(snapshot: &Snapshot) -> Vec<bool> {
     };
     let read: Vec<bool> = FileClass::all().map(|class| is_read(&class)).collect();
     let scripts_are_known =
-        snapshot.has_game() || SCRIPT_FOLDERS.iter().all(|folder| snapshot.is_replaced(folder));
+        has_game || SCRIPT_FOLDERS.iter().all(|folder| snapshot.is_replaced(folder));
     let is_complete = |kind: Kind| match kind.homes() {
-        _ if kind.ids() == Ids::Path => snapshot.has_game() && !has_zipped_content,
+        _ if kind.ids() == Ids::Path => has_game && !has_zipped_content,
         [] => scripts_are_known,
         homes => homes.iter().all(|class| read[usize::from(class.0)]),
     };

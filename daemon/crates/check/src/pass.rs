@@ -25,6 +25,8 @@ pub(crate) struct Pass<'a> {
     pub(crate) misread: Vec<Span>,
     /// Entries whose scope is not the one that the walker assumed.
     pub(crate) unscoped: Vec<Span>,
+    /// Names that another finding already accounts for.
+    pub(crate) explained: Vec<Span>,
     pub(crate) findings: Vec<Finding>,
 }
 
@@ -58,7 +60,7 @@ impl<'a> Pass<'a> {
         faults: &'a [Fault],
         guesses: Vec<Span>,
     ) -> Pass<'a> {
-        let (misread, unscoped, findings) = Default::default();
+        let (misread, unscoped, explained, findings) = Default::default();
         Pass {
             snapshot,
             knowledge,
@@ -68,6 +70,7 @@ impl<'a> Pass<'a> {
             guesses,
             misread,
             unscoped,
+            explained,
             findings,
         }
     }

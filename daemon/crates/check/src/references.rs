@@ -59,6 +59,9 @@ impl Pass<'_> {
         // Each name is judged once: this holds the index of its first finding, if it has one.
         let mut judged: HashMap<(usize, Target), Option<usize>> = HashMap::new();
         for used in uses.filter(|used| used.role == Role::Use) {
+            if self.explained.binary_search(&used.span).is_ok() {
+                continue;
+            }
             if used.target == Target::SCOPE_NAME
                 && let Some(entry) = self.guess_at(used.span)
             {
@@ -178,7 +181,11 @@ impl Pass<'_> {
         if target.accepts(Kind::VARIABLE) {
             // Any id is also a value, and text has scope words of its own.
             let is_value = |kind: Kind| !is_flag(kind) && kind != Kind::LOCALISATION;
-            return self.knowledge.is_game_variable(name)
+            // The engine keeps these for each resource.
+            let per_resource =
+                ["sabotaged_", "ai_desire_"].iter().any(|start| name.starts_with(start));
+            return per_resource
+                || self.knowledge.is_game_variable(name)
                 || target == Target::SCOPE_NAME && self.class == Some(FileClass::LOCALISATION)
                 || self.loaded(name).any(|found| is_value(found.kind()))
                 || is_mentioned();
@@ -243,7 +250,7 @@ impl Pass<'_> {
         };
         let is_sure = match kind {
             CommandKind::Modifier => self.snapshot.has_game(),
-            _ => !is_open && (!is_scripted_call || self.knowledge.absent_dependency.is_none()),
+            _ => !is_open && (!is_scripted_call || self.knowledge.dependency_for(target).is_none()),
         };
         let finding = self.report(rule, used.at(), name, message);
         finding.near = (rule != SCRIPT_MISPLACED_COMMAND).then(|| kind.scripted().into());
@@ -286,8 +293,7 @@ impl Pass<'_> {
             (missing_rule(kind), format!("unknown {noun} `{name}`"))
         };
         message += &self.hidden_note(used);
-        let dependency =
-            self.knowledge.absent_dependency.as_ref().filter(|_| rule != REF_UNRESOLVED);
+        let dependency = self.knowledge.dependency_for(target).filter(|_| rule != REF_UNRESOLVED);
         if let Some(dependency) = dependency {
             message += &format!(", unless it comes from `{dependency}`, which is not loaded");
         }

@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use hoi4d_index::{Snapshot, SourceError};
 use hoi4d_layers::GamePath;
 use hoi4d_rules::{CommandKind, Kind, Target, rules};
-use hoi4d_syntax::{Bytes, Lines, Span, nearest};
+use hoi4d_syntax::{Bytes, Lines, Span, nearest_to_each};
 use hoi4d_tool::{Category, Finding, Severity};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -16,6 +16,8 @@ use crate::faults::did_you_mean;
 
 /// A search scans every id of a kind, and a mod without its game has tens of thousands of misses.
 const MAX_SEARCHES: usize = 400;
+
+const NEAR_NAMES: usize = 3;
 
 /// How much of a line an excerpt keeps on each side of the place.
 const EXCERPT_REACH: usize = 100;
@@ -112,22 +114,27 @@ fn near_names<'a>(
         .iter()
         .filter_map(|finding| Some((finding.severity, finding.near?, &finding.subject)))
         .collect();
-    wanting.sort_by_key(|&(severity, ..)| severity);
-    let (mut candidates, mut near) = (HashMap::new(), HashMap::new());
-    for (_, target, subject) in wanting {
-        if near.len() == MAX_SEARCHES {
-            break;
-        }
-        near.entry((target, subject)).or_insert_with(|| {
-            let names: &Vec<&str> =
-                candidates.entry(target).or_insert_with(|| names_of(snapshot, target));
-            nearest(subject, names.iter().copied().filter(|name| *name != &**subject), 3)
-                .into_iter()
-                .map(String::from)
-                .collect()
-        });
+    if wanting.len() > MAX_SEARCHES {
+        wanting.retain(|&(severity, ..)| severity != Severity::Info);
     }
-    near
+    wanting.sort_by_key(|&(severity, ..)| severity);
+    let mut seen = HashSet::new();
+    let distinct = wanting.into_iter().map(|(_, target, subject)| (target, subject));
+    let mut searches: Vec<_> =
+        distinct.filter(|search| seen.insert(*search)).take(MAX_SEARCHES).collect();
+    searches.sort_unstable();
+    let search = |same_target: &&[(Target, &'a Arc<str>)]| {
+        let subjects: Vec<&str> = same_target.iter().map(|(_, subject)| &***subject).collect();
+        let near = nearest_to_each(&subjects, names_of(snapshot, same_target[0].0), NEAR_NAMES + 1);
+        let others = |(&search, names): (&(Target, &'a Arc<str>), Vec<&str>)| {
+            let others = names.into_iter().filter(|name| *name != &**search.1);
+            (search, others.take(NEAR_NAMES).map(String::from).collect())
+        };
+        same_target.iter().zip(near).map(others).collect::<Vec<_>>()
+    };
+    let targets: Vec<_> = searches.chunk_by(|a, b| a.0 == b.0).collect();
+    let found: Vec<_> = targets.par_iter().map(search).collect();
+    found.into_iter().flatten().collect()
 }
 
 fn names_of(snapshot: &Snapshot, target: Target) -> Vec<&str> {
@@ -139,6 +146,8 @@ fn names_of(snapshot: &Snapshot, target: Target) -> Vec<&str> {
     if kinds.iter().any(|kind| kind.homes().is_empty() && *kind != Kind::TEXTURE) {
         folders = vec!["common", "events", "history"];
     }
+    folders.sort_unstable();
+    folders.dedup();
     let definitions = folders
         .into_iter()
         .flat_map(|folder| snapshot.files_under(folder))

@@ -30,6 +30,8 @@ pub enum SyntaxErrorKind {
 
     /// A localisation file without a UTF-8 byte order mark.
     MissingBom,
+    /// A second byte order mark follows the first.
+    SecondBom,
     MissingHeader,
     MissingColon,
     /// The key is empty or holds whitespace.

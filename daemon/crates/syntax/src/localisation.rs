@@ -30,6 +30,10 @@ pub fn parse(source: &[u8]) -> Localisation<'_> {
         return file;
     }
     let mut start = text_start(source);
+    if start > 0 && source[start..].starts_with(BOM) {
+        file.error(SyntaxErrorKind::SecondBom, Span::new(start, start + BOM.len()));
+        start += BOM.len();
+    }
     for end in memchr::memchr_iter(b'\n', source).chain([source.len()]) {
         let line = Token { bytes: &source[start..end], span: Span::new(start, end), quoted: false };
         file.read_line(line.trim());

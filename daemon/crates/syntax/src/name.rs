@@ -33,26 +33,50 @@ pub fn nearest<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
     limit: usize,
 ) -> Vec<&'a str> {
-    let allowed = (name.len() / 3).clamp(1, 3);
-    let wanted = name.to_ascii_lowercase();
-    let wanted_counts = byte_counts(name);
-    let mut near: Vec<(usize, &str)> = candidates
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed)
-        // One edit moves two counts at most. This rules out nearly all of a large mod's names
-        // at a fraction of the cost of an edit distance.
-        .filter(|candidate| {
-            let moved = byte_counts(candidate).into_iter().zip(wanted_counts);
-            moved.map(|(a, b)| usize::from(a.abs_diff(b))).sum::<usize>() <= 2 * allowed
-        })
-        .map(|candidate| {
-            (strsim::osa_distance(&wanted, &candidate.to_ascii_lowercase()), candidate)
-        })
-        .filter(|&(distance, _)| distance <= allowed)
+    nearest_to_each(&[name], candidates, limit).remove(0)
+}
+
+/// The same for several names, in one pass over the candidates.
+pub fn nearest_to_each<'a>(
+    names: &[&str],
+    candidates: impl IntoIterator<Item = &'a str>,
+    limit: usize,
+) -> Vec<Vec<&'a str>> {
+    const MOST_EDITS: usize = 3;
+    let mut wanted: Vec<_> = names
+        .iter()
+        .zip(0..)
+        .map(|(name, number)| (name.len(), byte_counts(name), number))
         .collect();
-    near.sort_unstable();
-    near.dedup();
-    near.into_iter().take(limit).map(|(_, candidate)| candidate).collect()
+    wanted.sort_unstable();
+    let mut near: Vec<Vec<(usize, &str)>> = vec![Vec::new(); names.len()];
+    for candidate in candidates {
+        let first = wanted.partition_point(|own| own.0 + MOST_EDITS < candidate.len());
+        let mut counts = None;
+        for &(length, own_counts, number) in
+            wanted[first..].iter().take_while(|own| own.0 <= candidate.len() + MOST_EDITS)
+        {
+            let allowed = (length / 3).clamp(1, MOST_EDITS);
+            // One edit moves two counts at most. This rules out nearly all of a large mod's names
+            // at a fraction of the cost of an edit distance.
+            let counts = counts.get_or_insert_with(|| byte_counts(candidate));
+            let moved: u32 = (0..32).map(|at| u32::from(counts[at].abs_diff(own_counts[at]))).sum();
+            if moved as usize + length.abs_diff(candidate.len()) <= 2 * allowed {
+                let name: &str = names[number];
+                let distance = strsim::osa_distance(
+                    &name.to_ascii_lowercase(),
+                    &candidate.to_ascii_lowercase(),
+                );
+                near[number].extend((distance <= allowed).then_some((distance, candidate)));
+            }
+        }
+    }
+    let best = |mut near: Vec<(usize, &'a str)>| {
+        near.sort_unstable();
+        near.dedup();
+        near.into_iter().take(limit).map(|(_, candidate)| candidate).collect()
+    };
+    near.into_iter().map(best).collect()
 }
 
 fn byte_counts(name: &str) -> [u8; 32] {

@@ -140,6 +140,9 @@ pub(crate) enum Review {
     Temporary,
     VictoryPoints,
     Division,
+    Shown,
+    Category,
+    Generated,
 }
 
 impl Review {
@@ -151,6 +154,9 @@ impl Review {
             "temporary" => Review::Temporary,
             "victory_points" => Review::VictoryPoints,
             "division" => Review::Division,
+            "shown" => Review::Shown,
+            "category" => Review::Category,
+            "generated" => Review::Generated,
             _ => return None,
         })
     }

@@ -1,10 +1,10 @@
 //! Effects, triggers and modifiers, with the scope changes and scripted calls among them.
 
-use hoi4d_syntax::{Node, Token};
+use hoi4d_syntax::{Node, Operator, Token};
 
 use super::expression::is_tag;
 use super::value::Place;
-use super::{FaultKind, Role, Walker, is_pattern, quote};
+use super::{FaultKind, Mistake, Role, Walker, is_pattern, quote};
 use crate::{Block, CommandKind, Scope, Scopes, Target};
 
 impl Walker<'_> {
@@ -35,6 +35,11 @@ impl Walker<'_> {
                 FaultKind::WrongScope { name: quote(Some(key)), kind: Some(kind), scope },
             );
         }
+        if kind != CommandKind::Trigger
+            && matches!(entry.operator(), Some(Operator::Less | Operator::Greater))
+        {
+            self.fault(key.span, FaultKind::Mistake(Mistake::Comparison));
+        }
         self.value(entry, &command.value, place);
         true
     }
@@ -60,6 +65,14 @@ impl Walker<'_> {
                 self.guesses.push(key.span.start);
                 self.refer(Target::SCOPE_NAME, key, Role::Use, scopes.this);
                 self.visitor.guess(entry.span());
+                // Only the checker can tell whether something gives a scope this name.
+                if !key.bytes.iter().any(u8::is_ascii_uppercase) && !is_pattern(key.bytes) {
+                    let name = quote(Some(key));
+                    self.fault(
+                        key.span,
+                        FaultKind::UnknownCommand { name, kind, near_field: None },
+                    );
+                }
                 return self.commands(entry, kind, scopes.enter(Scope::Character));
             }
         }

@@ -4,6 +4,7 @@
 
 use hoi4d_syntax::{Span, Token};
 
+use super::value::is_date;
 use super::{Role, Walker};
 use crate::{Kind, Scope, Scopes, Target};
 
@@ -55,7 +56,9 @@ impl Walker<'_> {
         match token.bytes.iter().position(|byte| matches!(byte, b'.' | b':')) {
             Some(end) => {
                 let first = token.slice(0, end);
-                is_tag(first) || first.is("global") || self.is_scope_word(first)
+                let is_state = first.is_number()
+                    && self.is_scope_word(token.slice(end + 1, token.bytes.len()));
+                is_state || is_tag(first) || first.is("global") || self.is_scope_word(first)
             }
             None => self.is_scope_word(token),
         }
@@ -103,7 +106,7 @@ impl Walker<'_> {
 
     fn chain(&mut self, chain: Token<'_>, write: Option<Write>, outer: Scopes) -> Scope {
         let mut rest = chain.strip_prefix("-").unwrap_or(chain);
-        if rest.is_number() {
+        if rest.is_number() || is_date(rest) {
             return Scope::Unknown;
         }
         let (mut scopes, mut prefix) = (outer, None);

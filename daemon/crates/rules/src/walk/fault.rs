@@ -103,6 +103,9 @@ pub enum Mistake {
     NewsFiresOnce,
     ShortDateWindow,
     ScopedTemporary,
+    /// An effect or modifier has `<` or `>`.
+    Comparison,
+    LoneDecision,
 }
 
 impl Walker<'_> {

@@ -13,6 +13,10 @@ const POLL_DAYS: i64 = 20;
 /// Triggers that an event cannot make false by firing.
 const LASTING_TRIGGERS: [&str; 5] = ["tag", "original_tag", "is_ai", "has_dlc", "date"];
 
+/// Fields that only a decision has.
+const DECISION_FIELDS: [&str; 4] =
+    ["complete_effect", "remove_effect", "timeout_effect", "ai_will_do"];
+
 impl Walker<'_> {
     pub(super) fn review(&mut self, review: Review, node: Node<'_>, scopes: Scopes) {
         match review {
@@ -20,7 +24,8 @@ impl Walker<'_> {
             Review::Title if ["name", "text"].iter().any(|key| node.get(key).is_some()) => {
                 self.fault(node.span(), FaultKind::OwnTitle);
             }
-            Review::Title => {}
+            Review::Title | Review::Shown | Review::Category => {}
+            Review::Generated => self.generated(node),
             Review::Untitled => self.fault(node.span(), FaultKind::OwnTitle),
             Review::Temporary => self.temporary(node),
             Review::VictoryPoints => {
@@ -34,6 +39,35 @@ impl Walker<'_> {
                 {
                     self.refer(Kind::DIVISION_TEMPLATE, name, Role::Use, scopes.this);
                 }
+            }
+        }
+    }
+
+    /// Reports a decision that stands where its category should.
+    pub(super) fn is_lone_decision(&mut self, category: Node<'_>) -> bool {
+        let is_lone = DECISION_FIELDS.iter().any(|field| category.get(field).is_some());
+        if is_lone {
+            self.mistake(category, Mistake::LoneDecision);
+        }
+        is_lone
+    }
+
+    /// A generated character's id starts with its country's tag, and its advisor's with the base
+    /// (the wiki, Effect, `generate_character`).
+    fn generated(&mut self, character: Node<'_>) {
+        let Some(base) = character.get("token_base").and_then(Node::scalar) else { return };
+        self.define(
+            Kind::CHARACTER,
+            &[b"[TAG]_", base.bytes].concat(),
+            base.span,
+            character.span(),
+        );
+        for advisor in character.all("advisor") {
+            if let Some(token) =
+                advisor.get("idea_token").or(advisor.get("slot")).and_then(Node::scalar)
+            {
+                let name = [base.bytes, b"_", token.bytes].concat();
+                self.define(Kind::IDEA, &name, token.span, advisor.span());
             }
         }
     }
@@ -74,7 +108,11 @@ impl Walker<'_> {
                 let is_lasting =
                     |entry: Node<'_>| LASTING_TRIGGERS.iter().any(|key| entry.key_is(key));
                 let polled = event.key_is("country_event") || event.key_is("news_event");
-                if polled && !once && timer.is_none() && conditions().all(is_lasting) {
+                let is_daily = timer.is_none_or(|timer| {
+                    timer.children().count() == 1
+                        && timer.number_of("days").is_some_and(|days| days <= 1.0)
+                });
+                if polled && !once && is_daily && conditions().all(is_lasting) {
                     self.mistake(event, Mistake::FiresDaily);
                 }
             }

@@ -1,22 +1,31 @@
 //! Blocks and their fields.
 
-use hoi4d_syntax::{Node, Token, fold_hash, nearest};
+use hoi4d_syntax::{Node, SyntaxErrorKind, Token, fold_hash, nearest};
 
 use super::value::Place;
 use super::{FaultKind, Walker, is_pattern, quote, quote_value};
-use crate::table::Pattern;
-use crate::{Block, Scopes, Type};
+use crate::table::{Pattern, Review};
+use crate::{Block, CommandKind, Scope, Scopes, Type};
 
 impl Walker<'_> {
     pub(super) fn block(&mut self, node: Node<'_>, block: &'static Block, outer: Scopes) {
         let mut scopes = block.root.map_or(outer, Scopes::start);
         scopes = block.this.map_or(scopes, |scope| scopes.enter(scope));
         scopes.from = block.from.unwrap_or(scopes.from);
+        match block.review {
+            Some(Review::Shown) => scopes.this = Scope::Unknown,
+            Some(Review::Category) if self.is_lone_decision(node) => {
+                return self.untyped(node, scopes);
+            }
+            _ => {}
+        }
+        let mut follows_item = false;
         for entry in node.children() {
+            let is_in_run = std::mem::replace(&mut follows_item, entry.key().is_none());
             match entry.key() {
                 Some(key) if key.bytes.starts_with(b"@") => {}
                 Some(key) => self.entry(entry, key, node, block, scopes),
-                None => self.item(entry, node, block, scopes),
+                None => self.item(entry, is_in_run, node, block, scopes),
             }
         }
         if block.has_required {
@@ -84,12 +93,29 @@ impl Walker<'_> {
         true
     }
 
-    fn item(&mut self, item: Node<'_>, holder: Node<'_>, block: &'static Block, scopes: Scopes) {
+    /// A run of stray words, such as a comment that lost its `#`, is one fault.
+    fn item(
+        &mut self,
+        item: Node<'_>,
+        is_in_run: bool,
+        holder: Node<'_>,
+        block: &'static Block,
+        scopes: Scopes,
+    ) {
         if let Some(items) = &block.items {
             return self.value(item, items, Place { extent: item, holder, scopes });
         }
-        if !block.open && !item.scalar().is_some_and(|token| is_pattern(token.bytes)) {
-            self.fault(head(item), FaultKind::StrayValue { found: quote_value(item).into() });
+        if !block.open && !is_in_run && !item.scalar().is_some_and(|token| is_pattern(token.bytes))
+        {
+            // The base game of 1.6 has modifiers without their `=`, and its log does not mention them.
+            let modifiers = &self.rules.commands[CommandKind::Modifier as usize].named;
+            let is_modifier = block.commands == Some(CommandKind::Modifier)
+                && item.scalar().is_some_and(|word| modifiers.get(word.bytes).is_some());
+            let kind = match is_modifier {
+                true => FaultKind::Syntax(SyntaxErrorKind::MissingOperator),
+                false => FaultKind::StrayValue { found: quote_value(item).into() },
+            };
+            self.fault(head(item), kind);
         }
         self.untyped(item, scopes);
     }

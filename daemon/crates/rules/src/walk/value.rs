@@ -182,7 +182,7 @@ fn plain_path(path: &[u8]) -> Vec<u8> {
 }
 
 /// `1936.1.1`, with an optional hour.
-fn is_date(token: Token<'_>) -> bool {
+pub(super) fn is_date(token: Token<'_>) -> bool {
     let digits =
         |part: Token<'_>| !part.bytes.is_empty() && part.bytes.iter().all(u8::is_ascii_digit);
     token.split(b'.').all(digits) && (3..=4).contains(&token.split(b'.').count())

@@ -14,6 +14,7 @@ pub fn catalog() -> Catalog {
         hoi4d_health::feature(),
         hoi4d_reference::feature(),
         hoi4d_edit::feature(),
+        hoi4d_write::feature(),
         // The daemon's own come last.
         own,
     ])

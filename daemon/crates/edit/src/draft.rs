@@ -20,6 +20,7 @@ pub struct Draft {
     /// Each file that differs in the settled state.
     contents: BTreeMap<GamePath, Option<Bytes>>,
     pending: BTreeMap<GamePath, Pending>,
+    moves: Vec<(GamePath, GamePath)>,
     copies: bool,
 }
 
@@ -30,12 +31,13 @@ enum Pending {
 
 impl Draft {
     pub fn new(snapshot: &Snapshot) -> Draft {
-        let (contents, pending) = Default::default();
+        let (contents, pending, moves) = Default::default();
         Draft {
             before: snapshot.clone(),
             settled: snapshot.clone(),
             contents,
             pending,
+            moves,
             copies: false,
         }
     }
@@ -98,6 +100,14 @@ impl Draft {
         Ok(())
     }
 
+    /// Gives a file another path. Edits to it in the same step go along.
+    pub fn move_file(&mut self, file: SourceFile<'_>, to: &str) -> Result<(), ToolError> {
+        let from = self.path_for(file)?;
+        let to = self.write(to, file.read()?)?;
+        self.moves.extend(file.is_in_mod().then_some((from, to)));
+        Ok(())
+    }
+
     /// The file to edit for a path that a caller may have given. If no loaded layer has one, the mod
     /// gets it with the content `start`. Look the path up in the snapshot that comes with it.
     pub fn open(
@@ -142,10 +152,11 @@ impl Draft {
                 edit.finish().ok_or_else(|| clash(&path)).map(|content| (path, Some(content)))
             }
         };
-        let finished = std::mem::take(&mut self.pending)
-            .into_iter()
-            .map(finish)
-            .collect::<Result<Vec<_>, _>>()?;
+        let finished = std::mem::take(&mut self.pending).into_iter().map(finish);
+        let mut finished = finished.collect::<Result<BTreeMap<_, _>, _>>()?;
+        for (from, to) in self.moves.drain(..) {
+            finished.insert(from, None).map(|edited| finished.insert(to, edited));
+        }
         if !finished.is_empty() {
             self.settled = self.settled.with(finished.clone());
             self.contents.extend(finished);

@@ -158,6 +158,25 @@ fn each_text_goes_where_the_game_reads_it() {
         .map(|(key, text)| Text { key, text });
     check_diff(
         rewrite(|draft| draft.set_texts(&texts, Language::ENGLISH, None).map(drop)).unwrap(),
-        expect![],
+        expect![[r#"
+            --- a/localisation/a_l_english.yml
+            +++ b/localisation/a_l_english.yml
+            @@ -1,3 +1,4 @@
+             <BOM>l_english:
+            -  a.1.t: "Old" # c
+            +  a.1.t: "New" # c
+            +  a.1.d:0 "Two\n"lines""
+               other:0 "x"
+            --- /dev/null
+            +++ b/localisation/english/my_mod_l_english.yml
+            @@ -0,0 +1,2 @@
+            +<BOM>l_english:
+            + zzz:0 "Far"
+            --- /dev/null
+            +++ b/localisation/english/replace/my_mod_l_english.yml
+            @@ -0,0 +1,2 @@
+            +<BOM>l_english:
+            + base:0 "Mine"
+        "#]],
     );
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hoi4d_index::Snapshot;
 use hoi4d_layers::{GamePath, PathError};
-use hoi4d_rules::Kind;
+use hoi4d_rules::{Kind, Language};
 use hoi4d_syntax::nearest;
 
 use crate::{INVALID_ARGUMENTS, Object, PATH_ABSOLUTE_REJECTED, PATH_TRAVERSAL, ToolError};
@@ -56,6 +56,17 @@ pub fn kinds_meant_by(argument: &str) -> Result<Vec<Kind>, ToolError> {
     Err(ToolError::new(INVALID_ARGUMENTS, format!("`kind`: there is no kind `{argument}`"))
         .suggest(near)
         .next("`help {\"topic\": \"kinds\"}` lists the kinds."))
+}
+
+/// Reads a `language` argument.
+pub fn language_named(argument: &str) -> Result<Language, ToolError> {
+    Language::named(argument.as_bytes()).ok_or_else(|| {
+        let known: Vec<_> = Language::all().map(Language::name).collect();
+        ToolError::new(
+            INVALID_ARGUMENTS,
+            format!("`language` is `{argument}` (expected one of {})", known.join(", ")),
+        )
+    })
 }
 
 /// The error for an id that none of these kinds has, with near names.

@@ -21,7 +21,7 @@ pub use context::{Context, Host, Place};
 pub use declaration::{Access, Call, Tool, Topic};
 pub use error::*;
 pub use finding::{Category, Finding, Ignore, Lint, Rule};
-pub use inputs::{game_path, kinds_meant_by, rename_field, symbol_not_found};
+pub use inputs::{game_path, kinds_meant_by, language_named, rename_field, symbol_not_found};
 pub use items::{Named, Usage};
 pub use proposed::Proposed;
 pub use reply::{Artifact, Diagnostic, Page, Reply, Severity, Status};

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub(crate) const HOI4D: &str = env!("CARGO_BIN_EXE_hoi4d");
+pub(crate) const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 pub(crate) const SHIM: &str = env!("CARGO_BIN_EXE_hoi4d-shim");
 
 /// A scratch folder with its own `HOI4D_HOME`, and so its own daemon, which stops on drop.
@@ -63,6 +64,14 @@ impl Sandbox {
         self.path(relative)
     }
 
+    /// A client of a copy of the example mod, in `example/mod`, over the example game.
+    pub(crate) fn connect_to_example(&self) -> Client {
+        if !self.path("example").exists() {
+            copy_tree(&Path::new(PROJECT).join("docs/example"), &self.path("example"));
+        }
+        self.connect(&["--mod-root", "example/mod", "--game-root", "example/game"])
+    }
+
     /// Replaces the daemon's own config file in one step. Its paths start from `home`.
     pub(crate) fn configure(&self, config: Value) {
         let draft = self.write("home/config.draft", config.to_string());
@@ -110,14 +119,21 @@ impl Sandbox {
 
     /// Ends the daemon as a crash would, and returns when it is gone.
     pub(crate) fn kill_daemon(&self) {
-        let pid = self.status()["pid"].to_string();
-        let killer = match cfg!(windows) {
-            true => Command::new("taskkill").args(["/F", "/PID", &pid]).output(),
-            false => Command::new("sh").args(["-c", "kill -9 \"$0\"", &pid]).output(),
-        };
-        assert!(killer.unwrap().status.success());
-        let pid: u64 = pid.parse().unwrap();
-        wait_until("the daemon is gone", || self.status()["pid"] != pid);
+        self.killer()();
+    }
+
+    /// The same in two steps, so that the second is quick.
+    pub(crate) fn killer(&self) -> impl FnOnce() {
+        let pid = self.status()["pid"].take();
+        move || {
+            let id = pid.to_string();
+            let killer = match cfg!(windows) {
+                true => Command::new("taskkill").args(["/F", "/PID", &id]).output(),
+                false => Command::new("sh").args(["-c", "kill -9 \"$0\"", &id]).output(),
+            };
+            assert!(killer.unwrap().status.success());
+            wait_until("the daemon is gone", || self.status()["pid"] != pid);
+        }
     }
 }
 
@@ -213,6 +229,31 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         let _ = self.shim.kill().and_then(|()| self.shim.wait());
+    }
+}
+
+/// Sorted.
+pub(crate) fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<_> = std::fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    entries.sort();
+    entries
+        .into_iter()
+        .flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] })
+        .collect()
+}
+
+/// Times are kept, since the index does not trust those of files that were written a moment ago.
+pub(crate) fn copy_tree(from: &Path, to: &Path) {
+    for file in files_under(from) {
+        let copy = to.join(file.strip_prefix(from).unwrap());
+        std::fs::create_dir_all(copy.parent().unwrap()).unwrap();
+        let mut copy = std::fs::File::create(copy).unwrap();
+        copy.write_all(&std::fs::read(&file).unwrap()).unwrap();
+        copy.set_modified(file.metadata().unwrap().modified().unwrap()).unwrap();
     }
 }
 

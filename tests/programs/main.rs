@@ -1,5 +1,6 @@
 //! Tests of the real programs, from outside. They are one binary so that they link once.
 
+mod check;
 mod cli;
 mod docs;
 mod harness;

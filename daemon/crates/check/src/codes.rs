@@ -34,6 +34,8 @@ hoi4d_tool::rules! { pub,
         "Correct or remove it, or move it to the block that it belongs in.";
     SCRIPT_MISSING_ARGUMENT: Error, Validation, "The block lacks a field that it needs.", "Add the field.";
     SCRIPT_BAD_VALUE: Error, Validation, "A value is not of the type that its key takes.", "Give a value of the type that the message names.";
+    SCRIPT_UNKNOWN_HOOK: Warning, Validation, "The game is not known to have this on action, so it would never run.",
+        "Use a near name, or find the hook with `reference_search`.";
     SCRIPT_OTHER_VERSION: Warning, Validation, "The command exists in other game versions, but the installed documentation lacks it.",
         "Find this version's command with `reference_search`.";
     SCRIPT_COMMAND_UNRESOLVED: Info, Validation, "No loaded file defines the command, but the absent base game might.",

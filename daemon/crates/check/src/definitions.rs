@@ -1,8 +1,9 @@
 //! Checks what a file defines: duplicates, event ids, titles and the language of texts.
 
 use hoi4d_index::{Definition, SourceFile};
+use hoi4d_layers::RootKind;
 use hoi4d_rules::{
-    Duplicates, FaultKind, FileClass, Gravity, Kind, Language, Role, Scope, is_pattern,
+    Duplicates, FaultKind, FileClass, Gravity, Kind, Language, PULSES, Role, Scope, is_pattern,
 };
 use hoi4d_syntax::Span;
 use hoi4d_tool::Severity;
@@ -28,6 +29,9 @@ impl Pass<'_> {
         let mut untitled_end = 0;
         for found in file.definitions() {
             let kind = found.kind();
+            if kind == Kind::ON_ACTION {
+                self.check_hook(found);
+            }
             if kind.duplicates() == Duplicates::Merged
                 || !kind.homes().contains(&class)
                 || is_pattern(found.id().as_bytes())
@@ -81,6 +85,23 @@ impl Pass<'_> {
                 message,
             )
             .severity = Severity::Warning;
+        }
+    }
+
+    fn check_hook(&mut self, hook: Definition<'_>) {
+        let id = hook.id();
+        let is_for_tag = |pulse: &&str| {
+            id.strip_prefix(pulse).is_some_and(|tag| tag.len() == 4 && tag.starts_with('_'))
+        };
+        // A newer game shows its new hooks by using them.
+        let mut same = self.snapshot.definitions_like(id);
+        let is_games = same.any(|other| {
+            other.kind() == Kind::ON_ACTION && other.file.root_kind() <= RootKind::Dlc
+        });
+        if !is_games && !Kind::ON_ACTION.is_built_in(id) && !PULSES.iter().any(is_for_tag) {
+            let message = format!("the game is not known to have the on action `{id}`");
+            self.report(SCRIPT_UNKNOWN_HOOK, head(hook), id, message).near =
+                Some(Kind::ON_ACTION.into());
         }
     }
 

@@ -57,6 +57,11 @@ impl Pass<'_> {
                 message += &did_you_mean(near.as_deref());
                 self.report(SCRIPT_UNKNOWN_ARGUMENT, at, &**name, message);
             }
+            FaultKind::NearField { name, near } => {
+                let message = format!("`{name}` is no known field{}", did_you_mean(Some(near)));
+                self.report(SCRIPT_UNKNOWN_ARGUMENT, at, &**name, message).severity =
+                    Severity::Warning;
+            }
             FaultKind::StrayValue { found } => {
                 let message = format!("`{found}` stands alone, where only `key = value` is read");
                 self.report(SCRIPT_UNKNOWN_ARGUMENT, at, &**found, message);
@@ -191,8 +196,7 @@ impl Pass<'_> {
         }
         self.misread.extend(inside);
         if self.snapshot.is_defined(kind.scripted(), name) {
-            let message = format!("`{name}` is scripted, so it takes `yes` and no arguments");
-            self.report(SCRIPT_BAD_VALUE, at, name, message).severity = Severity::Warning;
+            self.scripted_with_argument(at, name);
         } else if let Some(message) = self.misplaced(name, kind) {
             self.report(SCRIPT_MISPLACED_COMMAND, at, name, message);
         } else {
@@ -201,6 +205,11 @@ impl Pass<'_> {
             let finding = self.report(unknown_command_rule(kind), at, name, message);
             finding.near = near_field.is_none().then(|| kind.scripted().into());
         }
+    }
+
+    pub(crate) fn scripted_with_argument(&mut self, at: (Span, u32), name: &str) {
+        let message = format!("`{name}` is scripted, so it takes `yes` or `no` and no arguments");
+        self.report(SCRIPT_BAD_VALUE, at, name, message).severity = Severity::Warning;
     }
 
     /// Says so if a name that stands among commands of one kind is a command of another.

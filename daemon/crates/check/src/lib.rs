@@ -6,6 +6,8 @@
 
 pub mod codes;
 mod compare;
+#[cfg(test)]
+mod corpus;
 mod definitions;
 mod faults;
 mod impact;

@@ -215,10 +215,13 @@ impl Pass<'_> {
     fn missing_command(&mut self, used: Use<'_>, kind: CommandKind) {
         let Use { target, name, .. } = used;
         let is_scripted_call = target == kind.scripted().into();
-        if self.knowledge.documented_scopes(kind, name).is_some()
-            || !is_scripted_call && self.snapshot.is_defined(kind.scripted(), name)
-        {
+        if self.knowledge.documented_scopes(kind, name).is_some() {
             return;
+        }
+        let is_games = |own: &Kind| own.is_in_base_game(name) && !self.knowledge.is_complete(*own);
+        let could_be_games = target.kinds().iter().any(is_games);
+        if !is_scripted_call && !could_be_games && self.snapshot.is_defined(kind.scripted(), name) {
+            return self.scripted_with_argument(used.at(), name);
         }
         let mut is_open = match kind {
             CommandKind::Modifier => match self.generates_modifier(name) {
@@ -226,10 +229,7 @@ impl Pass<'_> {
                 answer => answer.is_none(),
             },
             _ if is_scripted_call => !self.knowledge.is_complete(target),
-            _ => target
-                .kinds()
-                .iter()
-                .any(|&own| own.is_in_base_game(name) && !self.knowledge.is_complete(own)),
+            _ => could_be_games,
         };
         let misplaced = self.misplaced(name, kind);
         // The game may have a scripted trigger named like one of the mod's scripted effects, but none

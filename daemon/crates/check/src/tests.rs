@@ -179,6 +179,20 @@ news_event = { id = other.100000 is_triggered_only = yes }
 }
 
 #[test]
+fn hooks_and_fields_of_open_blocks() {
+    check(
+        "//- game/common/on_actions/g.txt
+on_actions = { on_newest = { } }
+//- mod/common/on_actions/a.txt
+on_actions = { on_newest = { } on_anex = { } on_annex = { } on_weekly_AAA = { effect = { add_core_of = ROOT } } }
+//- mod/history/units/a.txt
+units = { division = { locaton = 1 anything_else = 1 start_equipment_factor 1 } }
+",
+        expect![[r#""#]],
+    );
+}
+
+#[test]
 fn broken_files() {
     check(
         "//- mod/events/e.txt

@@ -18,7 +18,7 @@ mod tests;
 pub use bytes::Bytes;
 pub use error::{SyntaxError, SyntaxErrorKind};
 pub use lines::{Excerpt, LineCounter, Lines, Position};
-pub use name::{fold_hash, nearest, nearest_to_each, shared_prefix};
+pub use name::{edits_between, fold_hash, nearest, nearest_to_each, shared_prefix};
 pub use parser::{MAX_DEPTH, parse};
 pub use script::{Children, Node, Operator, Script, Token};
 pub use span::Span;

@@ -56,17 +56,17 @@ pub fn nearest_to_each<'a>(
         for &(length, own_counts, number) in
             wanted[first..].iter().take_while(|own| own.0 <= candidate.len() + MOST_EDITS)
         {
+            let name: &str = names[number];
+            if !shares_an_end(name.as_bytes(), candidate.as_bytes()) {
+                continue;
+            }
             let allowed = (length / 3).clamp(1, MOST_EDITS);
             // One edit moves two counts at most. This rules out nearly all of a large mod's names
             // at a fraction of the cost of an edit distance.
             let counts = counts.get_or_insert_with(|| byte_counts(candidate));
             let moved: u32 = (0..32).map(|at| u32::from(counts[at].abs_diff(own_counts[at]))).sum();
             if moved as usize + length.abs_diff(candidate.len()) <= 2 * allowed {
-                let name: &str = names[number];
-                let distance = strsim::osa_distance(
-                    &name.to_ascii_lowercase(),
-                    &candidate.to_ascii_lowercase(),
-                );
+                let distance = edits_between(name, candidate);
                 near[number].extend((distance <= allowed).then_some((distance, candidate)));
             }
         }
@@ -77,6 +77,19 @@ pub fn nearest_to_each<'a>(
         near.into_iter().take(limit).map(|(_, candidate)| candidate).collect()
     };
     near.into_iter().map(best).collect()
+}
+
+/// Letter case costs nothing, and swapping two neighbours costs one.
+pub fn edits_between(a: &str, b: &str) -> usize {
+    strsim::osa_distance(&a.to_ascii_lowercase(), &b.to_ascii_lowercase())
+}
+
+/// A slip rarely spoils both ends of a long name, and this test costs two loads.
+fn shares_an_end(a: &[u8], b: &[u8]) -> bool {
+    let fold = |end: Option<&[u8; 4]>| end.map(|end| u32::from_le_bytes(*end) | 0x2020_2020);
+    a.len() < 12
+        || fold(a.first_chunk()) == fold(b.first_chunk())
+        || fold(a.last_chunk()) == fold(b.last_chunk())
 }
 
 fn byte_counts(name: &str) -> [u8; 32] {

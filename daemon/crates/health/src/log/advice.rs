@@ -92,7 +92,7 @@ patterns! {
     unknown_category: MissingReference, ["unknown category"],
         "An idea's category is not in `common/idea_tags`, or a decision's is not in `common/decisions/categories`. Its entries were ignored.",
         "Define the category, and check that no `replace_path` or override hides it.";
-    unknown_unit: MissingReference, ["invalid sub unit", "division_types has unknown"],
+    unknown_unit: MissingReference, ["invalid sub unit", "invalid subunit", "division names group", "division_types has unknown"],
         "The unit type is not defined in `common/units`.",
         "Correct the name, and check that no `replace_path` or override hides the units.";
     unknown_modifier: MissingReference, ["unknown modifier", "invalid modifier"],

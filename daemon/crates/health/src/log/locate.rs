@@ -70,16 +70,12 @@ fn is_id(word: &str) -> bool {
     word.contains(['_', '.']) && word.contains(char::is_alphabetic)
 }
 
+/// A text with the same name says nothing about an idea or focus.
 fn definition<'a>(snapshot: &'a Snapshot, id: &str) -> Option<Definition<'a>> {
-    let loaded = snapshot.definitions_like(id).filter(|found| !found.file.is_hidden());
-    loaded.max_by_key(|found| {
-        (
-            found.kind() != Kind::LOCALISATION,
-            found.file.load_order(),
-            found.file.path(),
-            found.line(),
-        )
-    })
+    let loaded = snapshot
+        .definitions_like(id)
+        .filter(|found| found.kind() != Kind::LOCALISATION && !found.file.is_hidden());
+    loaded.max_by_key(|found| (found.file.load_order(), found.file.path(), found.line()))
 }
 
 fn first_use<'a>(snapshot: &'a Snapshot, id: &str) -> Option<(SourceFile<'a>, u32)> {

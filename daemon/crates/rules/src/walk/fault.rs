@@ -48,6 +48,11 @@ pub enum FaultKind {
         owner: String,
         near: Option<String>,
     },
+    /// The block may have other keys, but this one looks like the field `near`.
+    NearField {
+        name: String,
+        near: String,
+    },
     MissingField {
         name: String,
         owner: String,

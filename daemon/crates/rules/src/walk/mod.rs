@@ -19,6 +19,7 @@ use std::borrow::Cow;
 use hoi4d_syntax::{Bytes, Node, Script, Span, SyntaxError, Token};
 
 pub use fault::{BraceHint, Fault, FaultKind, Mistake};
+pub use reviews::PULSES;
 
 use crate::{
     Block, Command, CommandKind, FileClass, Kind, Language, Rules, Scope, Scopes, Target, rules,

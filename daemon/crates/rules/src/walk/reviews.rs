@@ -13,6 +13,13 @@ const POLL_DAYS: i64 = 20;
 /// Triggers that an event cannot make false by firing.
 const LASTING_TRIGGERS: [&str; 5] = ["tag", "original_tag", "is_ai", "has_dlc", "date"];
 
+/// Hooks that run for each country, or with `_TAG` after them for one.
+pub const PULSES: [&str; 3] = ["on_daily", "on_weekly", "on_monthly"];
+
+pub(super) fn is_pulse(hook: Node<'_>) -> bool {
+    hook.key().is_some_and(|key| PULSES.iter().any(|pulse| key.strip_prefix(pulse).is_some()))
+}
+
 /// Fields that only a decision has.
 const DECISION_FIELDS: [&str; 4] =
     ["complete_effect", "remove_effect", "timeout_effect", "ai_will_do"];
@@ -24,7 +31,7 @@ impl Walker<'_> {
             Review::Title if ["name", "text"].iter().any(|key| node.get(key).is_some()) => {
                 self.fault(node.span(), FaultKind::OwnTitle);
             }
-            Review::Title | Review::Shown | Review::Category => {}
+            Review::Title | Review::Hook | Review::Shown | Review::Category => {}
             Review::Generated => self.generated(node),
             Review::Untitled => self.fault(node.span(), FaultKind::OwnTitle),
             Review::Temporary => self.temporary(node),

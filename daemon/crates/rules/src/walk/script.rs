@@ -2,6 +2,7 @@
 
 use hoi4d_syntax::{Node, SyntaxErrorKind, Token, fold_hash, nearest};
 
+use super::reviews::is_pulse;
 use super::value::Place;
 use super::{FaultKind, Walker, is_pattern, quote, quote_value};
 use crate::table::{Pattern, Review};
@@ -13,6 +14,7 @@ impl Walker<'_> {
         scopes = block.this.map_or(scopes, |scope| scopes.enter(scope));
         scopes.from = block.from.unwrap_or(scopes.from);
         match block.review {
+            Some(Review::Hook) if is_pulse(node) => scopes = Scopes::start(Scope::Country),
             Some(Review::Shown) => scopes.this = Scope::Unknown,
             Some(Review::Category) if self.is_lone_decision(node) => {
                 return self.untyped(node, scopes);
@@ -55,6 +57,9 @@ impl Walker<'_> {
             return;
         }
         if self.pattern(&block.patterns, key, place) {
+            if block.commands == Some(CommandKind::Modifier) {
+                self.doubt_field(key, block);
+            }
             return;
         }
         if let Some(kind) = block.commands {
@@ -64,9 +69,32 @@ impl Walker<'_> {
             let (name, owner) = (quote(Some(key)), quote(holder.key()));
             let near = self.near_field(&name, block);
             self.fault(key.span, FaultKind::UnknownField { name, owner, near });
+        } else {
+            self.doubt_field(key, block);
         }
         self.mention(key, scopes);
         self.untyped(entry, scopes);
+    }
+
+    /// Short words are too easily near one another, and a plural is usually a field of its own.
+    fn doubt_field(&mut self, key: Token<'_>, block: &Block) {
+        let could_be = |field: &&crate::Field| {
+            let (own, name) = (field.name.as_bytes(), key.bytes);
+            own.len() >= 8
+                && own.len().abs_diff(name.len()) <= 2
+                && !name.starts_with(own)
+                && !own.starts_with(name)
+                && (own.first() == name.first() || own.last() == name.last())
+        };
+        let mut fields =
+            block.fields().filter(could_be).map(|field| field.name.as_str()).peekable();
+        if fields.peek().is_some() && !is_pattern(key.bytes) {
+            let name = quote(Some(key));
+            let is_close = |near: &&str| hoi4d_syntax::edits_between(&name, near) <= 2;
+            if let Some(near) = fields.find(is_close).map(String::from) {
+                self.fault(key.span, FaultKind::NearField { name, near });
+            }
+        }
     }
 
     #[cold]
@@ -105,8 +133,9 @@ impl Walker<'_> {
         if let Some(items) = &block.items {
             return self.value(item, items, Place { extent: item, holder, scopes });
         }
-        if !block.open && !is_in_run && !item.scalar().is_some_and(|token| is_pattern(token.bytes))
-        {
+        let is_field = |word: Token<'_>| block.fields.get(word.bytes).is_some();
+        let is_closed = !block.open || item.scalar().is_some_and(is_field);
+        if is_closed && !is_in_run && !item.scalar().is_some_and(|token| is_pattern(token.bytes)) {
             // The base game of 1.6 has modifiers without their `=`, and its log does not mention them.
             let modifiers = &self.rules.commands[CommandKind::Modifier as usize].named;
             let is_modifier = block.commands == Some(CommandKind::Modifier)

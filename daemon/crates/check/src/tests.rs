@@ -188,7 +188,12 @@ on_actions = { on_newest = { } on_anex = { } on_annex = { } on_weekly_AAA = { ef
 //- mod/history/units/a.txt
 units = { division = { locaton = 1 anything_else = 1 start_equipment_factor 1 } }
 ",
-        expect![[r#""#]],
+        expect![[r#"
+            a.txt:1 Warning SCRIPT_UNKNOWN_HOOK the game is not known to have the on action `on_anex`; did you mean `on_annex`?
+            a.txt:1 Error SCRIPT_WRONG_SCOPE `add_core_of` needs state scope, but this is country scope
+            a.txt:1 Warning SCRIPT_UNKNOWN_ARGUMENT `locaton` is no known field; did you mean `location`?
+            a.txt:1 Error SCRIPT_UNKNOWN_ARGUMENT `start_equipment_factor` stands alone, where only `key = value` is read
+        "#]],
     );
 }
 

@@ -15,6 +15,7 @@ pub fn catalog() -> Catalog {
         hoi4d_reference::feature(),
         hoi4d_edit::feature(),
         hoi4d_write::feature(),
+        hoi4d_focus::feature(),
         // The daemon's own come last.
         own,
     ])

@@ -36,9 +36,12 @@ impl View {
 /// Keeps the glyphs that it has rasterised, since a few dozen make up most text.
 #[derive(Default)]
 pub(crate) struct Painter {
-    /// By outline, size, halo and subpixel: the coverage, and its corner from the pen.
-    stamps: HashMap<(*const Outline, [u32; 3]), Option<(Mask, Point)>>,
+    /// By outline, size, halo and subpixel.
+    stamps: HashMap<(*const Outline, [u32; 3]), Option<Stamp>>,
 }
+
+/// A glyph's coverage, and the corner of that from the pen.
+type Stamp = (Mask, Point);
 
 impl Painter {
     pub(crate) fn paint(&mut self, target: &mut Pixmap, items: &[Item], view: View) {
@@ -134,7 +137,7 @@ impl Painter {
     }
 }
 
-fn rasterise(outline: &Outline, size: f32, rim: f32, shift: f32) -> Option<(Mask, Point)> {
+fn rasterise(outline: &Outline, size: f32, rim: f32, shift: f32) -> Option<Stamp> {
     let placed = Transform::from_row(size, 0.0, 0.0, size, shift, 0.0);
     let mut path = outline.path.clone().filter(|_| size <= MAX_GLYPH_SIZE)?.transform(placed)?;
     if rim > 0.0 {

@@ -1,0 +1,365 @@
+//! The small operations. Each changes only the entries that it must.
+
+use hashbrown::HashSet;
+use hoi4d_edit::{FileEdit, script_value};
+use hoi4d_index::Snapshot;
+use hoi4d_rules::Kind;
+use hoi4d_syntax::Node;
+use hoi4d_tool::{Context, INVALID_ARGUMENTS, ToolError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::editor::{Editor, set_entries};
+use super::fields::{Fields, Place, focus_list};
+use super::layout::write_place;
+use crate::FOCUS_EXISTS;
+use crate::tree::{Tree, sum};
+
+const PREREQUISITE: &str = "prerequisite";
+const EXCLUSION: &str = "mutually_exclusive";
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "op", rename_all = "lowercase")]
+pub(super) enum Operation {
+    Add(Fields),
+    Update(Fields),
+    Move {
+        id: String,
+        #[serde(flatten)]
+        place: Place,
+        /// Leaves the focuses that are placed relative to it where they are.
+        alone: Option<bool>,
+    },
+    Remove {
+        id: String,
+    },
+    Link {
+        from: String,
+        to: String,
+        kind: Option<LinkKind>,
+    },
+    Unlink {
+        from: String,
+        to: String,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum LinkKind {
+    /// `to` needs `from` as well. This is the default.
+    Prerequisite,
+    /// `from` will do in place of the last prerequisite of `to`.
+    Alternative,
+    Exclusive,
+}
+
+impl Operation {
+    /// A focus that it expects to exist, which tells the tree.
+    pub(super) fn known_focus(&self) -> Option<&str> {
+        match self {
+            Operation::Add(fields) => fields.parents().next().map(String::as_str),
+            Operation::Update(Fields { id, .. })
+            | Operation::Move { id, .. }
+            | Operation::Remove { id }
+            | Operation::Link { to: id, .. }
+            | Operation::Unlink { to: id, .. } => Some(id),
+        }
+    }
+}
+
+impl Editor {
+    pub(super) fn operate(
+        &mut self,
+        context: &Context<'_>,
+        operations: &[Operation],
+    ) -> Result<(), ToolError> {
+        // Additions in a row are made together, so that they can name each other.
+        for run in
+            operations.chunk_by(|a, b| matches!((a, b), (Operation::Add(_), Operation::Add(_))))
+        {
+            context.check_cancelled()?;
+            let snapshot = self.draft.settle()?;
+            let tree = self.tree(&snapshot)?;
+            match &run[0] {
+                Operation::Add(_) => {
+                    let added = run
+                        .iter()
+                        .filter_map(|it| if let Operation::Add(it) = it { Some(it) } else { None });
+                    self.write(&added.collect::<Vec<_>>(), &[])?;
+                }
+                Operation::Update(fields) => self.write(&[], &[fields])?,
+                Operation::Move { id, place, alone } => {
+                    self.move_focus(&tree, tree.find(id)?, place, *alone == Some(true))?
+                }
+                Operation::Remove { id } => self.remove(&tree, tree.find(id)?)?,
+                Operation::Link { from, to, kind } => {
+                    self.link(
+                        &tree,
+                        tree.find(from)?,
+                        tree.find(to)?,
+                        kind.unwrap_or(LinkKind::Prerequisite),
+                    )?;
+                }
+                Operation::Unlink { from, to } => self.unlink(&tree, from, to)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes new focuses and changes to old ones, then their other halves and places.
+    pub(super) fn write(
+        &mut self,
+        added: &[&Fields],
+        updated: &[&Fields],
+    ) -> Result<(), ToolError> {
+        let snapshot = self.draft.settle()?;
+        let old = self.tree(&snapshot)?;
+        for fields in updated {
+            let entries = fields.entries()?;
+            self.change(&old.focuses[old.find(&fields.id)?], |edit, block| {
+                let each = entries.iter().flat_map(|entries| &entries.0);
+                each.for_each(|(key, entries)| set_entries(edit, block, key, entries));
+            })?;
+        }
+        self.add(&snapshot, &old, added)?;
+        let snapshot = self.draft.settle()?;
+        let tree = self.tree(&snapshot)?;
+        let mut returned = HashSet::new();
+        for fields in added.iter().chain(updated) {
+            let focus = tree.find(&fields.id)?;
+            let named = fields
+                .parents()
+                .chain(fields.mutually_exclusive.iter().flatten())
+                .chain(&fields.place.relative_to);
+            for id in named.filter(|id| !tree.is_partial && !snapshot.is_defined(Kind::FOCUS, id)) {
+                tree.find(id)?;
+            }
+            self.note_texts(&snapshot, tree.focuses[focus].title_key(), fields);
+            if fields.mutually_exclusive.is_some() {
+                returned.extend(tree.exclusions[focus].iter().map(|&other| (other, focus)));
+            }
+        }
+        let mut returned: Vec<_> = returned.into_iter().collect();
+        returned.sort_unstable();
+        for same in returned.chunk_by(|a, b| a.0 == b.0) {
+            self.exclude(&tree, same[0].0, same.iter().map(|pair| pair.1))?;
+        }
+        // An exclusion that an update drops goes from the other side too.
+        for fields in updated {
+            let (Some(kept), Some(focus)) = (&fields.mutually_exclusive, old.number(&fields.id))
+            else {
+                continue;
+            };
+            let dropped = old.ids(old.exclusions[focus].iter().copied());
+            for other in dropped.into_iter().filter(|id| !kept.iter().any(|it| it == id)) {
+                let snapshot = self.draft.settle()?;
+                let tree = self.tree(&snapshot)?;
+                self.drop_links(&tree, tree.find(other)?, &[EXCLUSION], &fields.id)?;
+            }
+        }
+        if tree.is_palette() { Ok(()) } else { self.place(added, updated) }
+    }
+
+    fn add(
+        &mut self,
+        snapshot: &Snapshot,
+        tree: &Tree<'_>,
+        added: &[&Fields],
+    ) -> Result<(), ToolError> {
+        let (mut blocks, mut earlier) = (Vec::new(), HashSet::new());
+        for fields in added {
+            let (id, [head, tail]) = (&fields.id, fields.entries()?);
+            let kind = Kind::named(if tree.is_palette() { "continuous_focus" } else { "focus" });
+            let rival = kind.and_then(|kind| snapshot.definition(kind, id));
+            if rival.is_some() || earlier.contains(id) {
+                let place = rival.map_or("in this call".into(), |it| {
+                    format!("at {}:{}", it.file.path(), it.line())
+                });
+                return Err(ToolError::new(
+                    FOCUS_EXISTS,
+                    format!("`{id}` is already defined {place}"),
+                ));
+            }
+            // By its prerequisite, so that it follows that one's offsets and later moves.
+            let precedes = |id: &&String| earlier.contains(*id) || tree.number(id).is_some();
+            let parent =
+                fields.parents().find(precedes).filter(|_| !fields.place.has_coordinates());
+            let anchor = fields.place.relative_to.as_ref().or(parent);
+            let mut place = anchor.map_or(String::new(), |id| {
+                format!("relative_position_id = {}\n", script_value(id))
+            });
+            place += &format!(
+                "x = {}\ny = {}\n",
+                fields.place.x.unwrap_or(0),
+                fields.place.y.unwrap_or(0)
+            );
+            place += if tail.has("cost") { "" } else { "cost = 10\n" };
+            let key = if tree.is_stand_in() { "shared_focus" } else { "focus" };
+            let place = if tree.is_palette() { "" } else { &place };
+            blocks.push(format!(
+                "{key} = {{\nid = {id}\n{}{place}{}}}",
+                head.lines(),
+                tail.lines()
+            ));
+            earlier.insert(id);
+            self.touched.push(id.as_str().into());
+        }
+        if blocks.is_empty() {
+            return Ok(());
+        }
+        self.change_tree(tree, |edit, block| edit.append(block, &blocks.join("\n\n")))
+    }
+
+    fn note_texts(&mut self, snapshot: &Snapshot, key: &str, fields: &Fields) {
+        let label = fields.label.as_ref().filter(|_| !snapshot.is_defined(Kind::LOCALISATION, key));
+        self.texts.extend(fields.title.as_ref().or(label).map(|title| (key.into(), title.clone())));
+        self.texts.extend(fields.description.clone().map(|text| (format!("{key}_desc"), text)));
+    }
+
+    fn link(
+        &mut self,
+        tree: &Tree<'_>,
+        from: usize,
+        to: usize,
+        kind: LinkKind,
+    ) -> Result<(), ToolError> {
+        if from == to {
+            return Err(ToolError::new(INVALID_ARGUMENTS, "`from` and `to` are the same focus"));
+        }
+        if kind == LinkKind::Exclusive {
+            self.exclude(tree, from, [to])?;
+            return self.exclude(tree, to, [from]);
+        }
+        if tree.parents(to).any(|parent| parent == from) {
+            return Ok(());
+        }
+        let joins = kind == LinkKind::Alternative;
+        self.change(&tree.focuses[to], |edit, block| {
+            add_links(edit, block, PREREQUISITE, &tree.ids([from]), joins)
+        })
+    }
+
+    /// Adds those of `others` that the focus does not exclude yet.
+    fn exclude(
+        &mut self,
+        tree: &Tree<'_>,
+        focus: usize,
+        others: impl IntoIterator<Item = usize>,
+    ) -> Result<(), ToolError> {
+        let new =
+            tree.ids(others.into_iter().filter(|other| !tree.exclusions[focus].contains(other)));
+        if new.is_empty() {
+            return Ok(());
+        }
+        self.change(&tree.focuses[focus], |edit, block| {
+            add_links(edit, block, EXCLUSION, &new, true)
+        })
+    }
+
+    /// `from` need not be in the tree, so that a broken link can be removed.
+    fn unlink(&mut self, tree: &Tree<'_>, from: &str, to: &str) -> Result<(), ToolError> {
+        let mut is_linked =
+            self.drop_links(tree, tree.find(to)?, &[PREREQUISITE, EXCLUSION], from)?;
+        if let Some(from) = tree.number(from).filter(|_| from != to) {
+            is_linked |= self.drop_links(tree, from, &[PREREQUISITE, EXCLUSION], to)?;
+        }
+        if !is_linked {
+            tree.find(from)?;
+            return Err(ToolError::new(
+                INVALID_ARGUMENTS,
+                format!("`{from}` and `{to}` are not linked"),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Gives whether the focus had any.
+    fn drop_links(
+        &mut self,
+        tree: &Tree<'_>,
+        focus: usize,
+        keys: &[&str],
+        id: &str,
+    ) -> Result<bool, ToolError> {
+        let member = &tree.focuses[focus];
+        let parents =
+            member.prerequisites.iter().flatten().filter(|_| keys.contains(&PREREQUISITE));
+        let has_any = parents.chain(&member.exclusions).any(|link| *link.id == *id);
+        if has_any {
+            self.change(member, |edit, block| {
+                keys.iter().for_each(|key| remove_links(edit, block, key, id, &[]))
+            })?;
+        }
+        Ok(has_any)
+    }
+
+    /// A dependant that needed it alone takes over its prerequisites, and no focus moves.
+    fn remove(&mut self, tree: &Tree<'_>, focus: usize) -> Result<(), ToolError> {
+        let gone = &tree.focuses[focus];
+        let script = gone.file.script()?;
+        let entries = |key| {
+            script
+                .node_at(gone.span)
+                .into_iter()
+                .flat_map(move |it| it.all(key))
+                .map(|it| it.text().into_owned())
+        };
+        for (other, member) in tree.focuses.iter().enumerate().filter(|&(other, _)| other != focus)
+        {
+            let is_anchored = tree.anchors[other] == Some(focus);
+            if !is_anchored
+                && !tree.children[focus].contains(&other)
+                && !tree.exclusions[other].contains(&focus)
+            {
+                continue;
+            }
+            let groups = entries(PREREQUISITE).zip(&tree.groups[focus]);
+            let inherited: Vec<_> =
+                groups.filter(|(_, it)| !tree.groups[other].contains(it)).map(|it| it.0).collect();
+            self.change(member, |edit, block| {
+                remove_links(edit, block, PREREQUISITE, &gone.id, &inherited);
+                remove_links(edit, block, EXCLUSION, &gone.id, &[]);
+                if is_anchored {
+                    let anchor = Vec::from_iter(entries("relative_position_id").last());
+                    set_entries(edit, block, "relative_position_id", &anchor);
+                    write_place(edit, block, member.cell, sum(member.cell, gone.cell));
+                    entries("offset").for_each(|offset| edit.append(block, &offset));
+                }
+            })?;
+        }
+        self.change(gone, |edit, block| edit.remove(block.span()))
+    }
+}
+
+/// Into the last block with this key if `joins`, and otherwise in a block of their own.
+fn add_links(edit: &mut FileEdit, block: Node<'_>, key: &str, ids: &[&str], joins: bool) {
+    let last = block.all(key).last();
+    match last.filter(|last| joins && last.is_block()) {
+        Some(last) => {
+            ids.iter().for_each(|id| edit.append(last, &format!("focus = {}", script_value(id))))
+        }
+        None => {
+            match last.or(block.all(PREREQUISITE).last()).or(block.get("icon")).or(block.get("id"))
+            {
+                Some(above) => edit.insert_after(above, &focus_list(key, ids)),
+                None => edit.append(block, &focus_list(key, ids)),
+            }
+        }
+    }
+}
+
+/// A block that names nothing else gives way to `instead`.
+fn remove_links(edit: &mut FileEdit, block: Node<'_>, key: &str, id: &str, instead: &[String]) {
+    let names_it =
+        |link: &Node<'_>| link.resolved().is_some_and(|name| name.bytes == id.as_bytes());
+    for list in block.all(key).filter(|list| list.children().any(|link| names_it(&link))) {
+        if !list.children().all(|link| names_it(&link)) {
+            list.children().filter(names_it).for_each(|link| edit.remove(link.span()));
+        } else if instead.is_empty() {
+            edit.remove(list.span());
+        } else {
+            edit.replace_entry(list, &instead.join("\n"));
+        }
+    }
+}

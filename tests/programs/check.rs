@@ -24,6 +24,8 @@ fn the_exit_code_tells_errors_from_failure() {
     let report: Value = serde_json::from_slice(&alone.stdout).unwrap();
     assert_eq!(report["findings"][0]["code"], "REF_UNKNOWN_EFFECT");
     assert_eq!(sandbox.run(&["check", "one", "--format", "json"]).stdout, alone.stdout);
+    let annotations = sandbox.run(&["check", "./one", "--format", "github"]).stdout;
+    assert!(annotations.starts_with(format!("::error file={FILE},line=1,").as_bytes()));
     assert_eq!(sandbox.run(&["check", "absent"]).status.code(), Some(2));
     assert_eq!(sandbox.run(&["check", "one", "--baseline", "absent"]).status.code(), Some(2));
 }

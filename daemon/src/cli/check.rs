@@ -1,7 +1,7 @@
 //! `hoi4d check`: every finding in a mod, from the daemon or from this process alone.
 
 use std::io::{IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Component, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -96,6 +96,16 @@ fn report_in(envelope: &Value) -> &str {
     envelope["data"]["report"].as_str().unwrap_or_default()
 }
 
+/// GitHub finds a file from the repository's top, so a mod that is named from there stays in the path.
+fn from_working_directory(annotations: &str, arguments: &Arguments) -> String {
+    let folder = arguments.roots.mod_root.iter().filter(|root| root.is_relative());
+    let names = folder.flat_map(|root| root.components()).filter(|part| *part != Component::CurDir);
+    let folder: String = names.map(|name| format!("{}/", name.as_os_str().display())).collect();
+    let start = format!(" file={}", hoi4d_health::github_property(&folder));
+    let lines = annotations.split_inclusive('\n').map(|line| line.replacen(" file=", &start, 1));
+    request::printable(&lines.collect::<String>())
+}
+
 /// False once no one reads the output, as after `| head`.
 fn print(envelope: &Value, arguments: &Arguments) -> std::io::Result<bool> {
     let mut output = std::io::stdout().lock();
@@ -108,7 +118,10 @@ fn print(envelope: &Value, arguments: &Arguments) -> std::io::Result<bool> {
         eprintln!("hoi4d: {}", request::printable(&parts.join(": ")));
     }
     let written = match arguments.format.as_str() {
-        "text" | "github" => output.write_all(request::printable(report_in(envelope)).as_bytes()),
+        "github" => {
+            output.write_all(from_working_directory(report_in(envelope), arguments).as_bytes())
+        }
+        "text" => output.write_all(request::printable(report_in(envelope)).as_bytes()),
         _ => output.write_all(report_in(envelope).as_bytes()),
     };
     match written {

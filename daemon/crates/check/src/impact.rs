@@ -9,7 +9,7 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use hoi4d_index::{Definition, Digest, Snapshot, SourceError, SourceFile};
 use hoi4d_layers::{GamePath, RootKind};
-use hoi4d_rules::{Duplicates, Kind, Language, name_hash};
+use hoi4d_rules::{Duplicates, Kind, Language, name_hash, pattern_matches};
 
 use crate::knowledge::Knowledge;
 use crate::references::{TEXTURE_EXTENSIONS, Use};
@@ -36,6 +36,9 @@ pub(crate) fn affected(
     let mut impact = Impact::default();
     if !Arc::ptr_eq(&then.needs, &now.needs) {
         impact.names.extend(then.needs.differences(&now.needs));
+    }
+    for (own, other) in [(&then.patterns, &now.patterns), (&now.patterns, &then.patterns)] {
+        impact.patterns.extend(own.iter().filter(|pattern| other.binary_search(pattern).is_err()));
     }
     for path in &changed {
         let (old, new) = (mod_file(before, path), mod_file(after, path));
@@ -79,6 +82,7 @@ struct Impact<'a> {
     names: HashSet<u32>,
     namespaces: HashSet<u32>,
     sprites: HashSet<&'a str>,
+    patterns: Vec<&'a (Kind, String)>,
 }
 
 impl<'a> Impact<'a> {
@@ -119,7 +123,7 @@ impl<'a> Impact<'a> {
     }
 
     fn holders(mut self, snapshot: &Snapshot) -> HashSet<GamePath> {
-        if self.names.is_empty() {
+        if self.names.is_empty() && self.patterns.is_empty() {
             return self.paths;
         }
         // Every name in the mod is tried, so a miss must cost one load.
@@ -137,10 +141,15 @@ impl<'a> Impact<'a> {
         let shows_sprite = |used: hoi4d_index::Reference<'_>| {
             used.target() == Kind::SPRITE.into() && self.sprites.contains(Use::from(used).written())
         };
+        let fits_pattern = |used: hoi4d_index::Reference<'_>| {
+            let mut of_kind = self.patterns.iter().filter(|(kind, _)| used.target().accepts(*kind));
+            of_kind.any(|(_, pattern)| pattern_matches(pattern, used.name()))
+        };
         let holders = snapshot.mod_files().filter(|file| {
             file.name_hashes().any(is_changed)
                 || !self.namespaces.is_empty() && file.definitions().any(in_namespace)
                 || !self.sprites.is_empty() && file.references().any(shows_sprite)
+                || !self.patterns.is_empty() && file.references().any(fits_pattern)
         });
         self.paths.extend(holders.map(|file| file.path().clone()));
         self.paths

@@ -23,14 +23,14 @@ const SCRIPT_FOLDERS: [&str; 6] = [
 ];
 
 pub(crate) struct Knowledge {
-    /// Changes when anything here but `needs` does.
+    /// Changes when anything here but `needs` and `patterns` does.
     pub(crate) key: Digest,
     pub(crate) needs: Arc<Needs>,
     documented: Arc<Commands>,
     /// By [`CommandKind`]: whether the documentation is full enough for a gap in it to mean something.
     documents_all: [bool; 3],
     /// Ids that are completed at run time, sorted.
-    patterns: Vec<(Kind, String)>,
+    pub(crate) patterns: Vec<(Kind, String)>,
     /// By kind: whether every file that could define it is loaded.
     complete: Vec<bool>,
     /// A mod that the descriptor depends on, when no dependency is loaded.
@@ -57,8 +57,7 @@ impl Knowledge {
             let complete = complete_kinds(snapshot, snapshot.has_game());
             let sealed = complete_kinds(snapshot, false);
             let absent_dependency = absent_dependency(snapshot);
-            let key =
-                Digest::of_value(&(documents, &patterns, &complete, &sealed, &absent_dependency));
+            let key = Digest::of_value(&(documents, &complete, &sealed, &absent_dependency));
             let (size, needs) = (1_000 + 80 * patterns.len(), Needs::of(snapshot)?);
             Ok((
                 Knowledge {

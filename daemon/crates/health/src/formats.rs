@@ -163,13 +163,21 @@ fn uri(path: &str) -> String {
     path.bytes().map(encode).collect()
 }
 
+fn github_data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+/// Text as the value of an annotation's property.
+pub fn github_property(text: &str) -> String {
+    github_data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
 fn github(findings: &[Shown], totals: Totals) -> String {
-    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let mut text = String::new();
     for Shown { code, severity, path, line, column, message, .. } in findings {
         let command = ["error", "warning", "notice"][*severity as usize];
-        let file = escape(path.as_str()).replace(':', "%3A").replace(',', "%2C");
-        let message = escape(message);
+        let file = github_property(path.as_str());
+        let message = github_data(message);
         _ = writeln!(
             text,
             "::{command} file={file},line={line},col={column},title={code}::{message}"

@@ -14,7 +14,7 @@ mod validate;
 
 use hoi4d_tool::Feature;
 
-pub use formats::baseline_keys;
+pub use formats::{baseline_keys, github_property};
 
 hoi4d_tool::codes! { pub(crate),
     ERROR_LOG_NOT_FOUND: "The game's `logs/error.log` is not known, or does not exist yet.",

@@ -16,6 +16,8 @@ pub fn catalog() -> Catalog {
         hoi4d_edit::feature(),
         hoi4d_write::feature(),
         hoi4d_focus::feature(),
+        hoi4d_event::feature(),
+        hoi4d_tech::feature(),
         // The daemon's own come last.
         own,
     ])

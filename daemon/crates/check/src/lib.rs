@@ -8,6 +8,7 @@ pub mod codes;
 mod compare;
 #[cfg(test)]
 mod corpus;
+mod cycles;
 mod definitions;
 mod faults;
 mod impact;
@@ -29,6 +30,7 @@ use hoi4d_layers::GamePath;
 use hoi4d_tool::{Context, Finding, Host, Ignore, Lint, Severity};
 
 pub use compare::Changes;
+pub use cycles::cycles;
 pub use show::{Shown, show, show_in_files};
 pub use snippet::{Snippet, check_snippet};
 

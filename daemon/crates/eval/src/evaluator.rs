@@ -132,6 +132,11 @@ impl<'a> Evaluator<'a> {
         self.failure.clone().map_or(Ok(()), Err)
     }
 
+    /// Takes it that no country, state or other scope has this flag.
+    pub fn know_unset(&mut self, flag: &str) {
+        self.world.unset_flags.push(flag.into());
+    }
+
     /// Restores the allowance of work, for a caller that repeats a bounded evaluation.
     pub fn refuel(&mut self) {
         self.fuel = FUEL;

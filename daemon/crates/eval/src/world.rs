@@ -23,6 +23,8 @@ pub(crate) struct World {
     wide_doubts: [Option<Stated>; 4],
     clock: u64,
     pub(crate) flags_are_closed: bool,
+    /// Flags that no entity has.
+    pub(crate) unset_flags: Vec<Name>,
     /// Whether the facts came from history files.
     pub(crate) is_start: bool,
 }
@@ -84,7 +86,9 @@ impl World {
         let is_closed = || {
             let followed = matches!(class, Class::Script | Class::Tracked);
             followed && sheet.is_some_and(|sheet| sheet.closed)
-                || family == FLAG && self.flags_are_closed
+                || family == FLAG
+                    && (self.flags_are_closed
+                        || self.unset_flags.iter().any(|flag| &**flag == member))
         };
         let stated = sheet.and_then(|sheet| sheet.families.get(family)?.get(member));
         let stated = stated.or_else(|| is_closed().then_some(NEVER_SET))?;

@@ -137,9 +137,19 @@ impl<'a> SourceFile<'a> {
         Ok(line.trim_matches(is_noise).into())
     }
 
+    /// A value made from this content alone, kept in the cache. `make` also gives its size.
+    pub fn cached<T: Send + Sync + 'static>(
+        self,
+        make: impl FnOnce() -> Result<(T, usize), SourceError>,
+    ) -> Result<Arc<T>, SourceError> {
+        self.snapshot
+            .cache()
+            .get_or_make(Digest::of_value(&(self.content_key(), self.class())), make)
+    }
+
     /// The file parsed as script, cached by content.
     pub fn script(self) -> Result<Arc<Script>, SourceError> {
-        self.snapshot.cache().get_or_make(self.content_key(), || {
+        self.cached(|| {
             let script = hoi4d_syntax::parse(self.read()?);
             let size = script.size();
             Ok((script, size))
@@ -187,6 +197,12 @@ impl<'a> SourceFile<'a> {
         std::iter::successors(last, |row| rows.get(row.parent as usize))
             .filter(move |row| row.span().contains(offset) && !Kind(row.kind).is_written())
             .map(move |row| Definition { file: self, row })
+    }
+
+    /// The innermost of them. What an effect defines on the way, such as a faction, holds nothing.
+    pub fn owner_at(self, offset: u32) -> Option<Definition<'a>> {
+        let class = self.class()?;
+        self.enclosing(offset).find(|found| found.kind().homes().contains(&class))
     }
 
     /// Where the file does not fit the syntax or the rule table, in source order.
@@ -281,6 +297,19 @@ impl<'a> Definition<'a> {
         Some(Definition { row, ..self })
     }
 
+    /// Its own script, and the offset in the file at which that starts. Far cheaper than parsing a
+    /// large file, which is done only if the definition may use one of the file's `@constants`.
+    pub fn script(self) -> Result<(Arc<Script>, u32), SourceError> {
+        let text = self.file.read_span(self.span())?;
+        let is_constant = |at: usize| {
+            text[..at].last().is_some_and(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')
+        };
+        if memchr::memchr_iter(b'@', &text).any(is_constant) {
+            return Ok((self.file.script()?, 0));
+        }
+        Ok((Arc::new(hoi4d_syntax::parse(text)), self.span().start))
+    }
+
     /// The references inside it, in source order.
     pub fn references(self) -> impl Iterator<Item = Reference<'a>> + Clone {
         self.file.references_in(self.span())
@@ -338,7 +367,7 @@ impl<'a> Reference<'a> {
 
     /// The innermost definition that holds it.
     pub fn owner(self) -> Option<Definition<'a>> {
-        self.file.enclosing(self.row.start).next()
+        self.file.owner_at(self.row.start)
     }
 }
 

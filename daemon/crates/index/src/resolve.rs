@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use hashbrown::HashMap;
 use hoi4d_rules::{
-    Duplicates, Ids, Kind, Language, Target, is_pattern, name_hash, pattern_matches,
+    Duplicates, Ids, Kind, Language, Target, is_pattern, is_telling, name_hash, pattern_matches,
 };
 use hoi4d_syntax::{localisation, nearest};
 use serde::Serialize;
@@ -154,11 +154,7 @@ impl Snapshot {
         let untyped = |found: &Reference<'_>| found.target() == Kind::UNKNOWN.into();
         let completes = |&(file, index): &(SourceFile<'_>, u32)| {
             let pattern = file.facts().name(index);
-            // A name that is all slot could be anything, which tells nothing about this id.
-            let fixed = pattern
-                .split('[')
-                .map(|piece| piece.split_once(']').map_or(piece, |at| at.1).len());
-            pattern != id && pattern_matches(pattern, id) && fixed.sum::<usize>() >= 3
+            pattern != id && pattern_matches(pattern, id) && is_telling(pattern)
         };
         let patterns = self
             .patterns(Side::Used)

@@ -9,7 +9,7 @@ use hoi4d_index::{Snapshot, SourceFile};
 use hoi4d_layers::GamePath;
 use hoi4d_rules::{Kind, Language};
 use hoi4d_syntax::{Node, Script};
-use hoi4d_tool::{INVALID_ARGUMENTS, ToolError};
+use hoi4d_tool::{ToolError, language_named};
 use parking_lot::Mutex;
 use serde::Serialize;
 
@@ -55,12 +55,7 @@ impl<'a> Art<'a> {
     /// For a tool's `language` argument, such as `l_german` or `german`.
     pub fn in_language(snapshot: &'a Snapshot, name: Option<&str>) -> Result<Art<'a>, ToolError> {
         let Some(name) = name else { return Ok(Art::new(snapshot)) };
-        let language = Language::named(name.as_bytes()).ok_or_else(|| {
-            let known: Vec<_> = Language::all().map(Language::name).collect();
-            ToolError::new(INVALID_ARGUMENTS, format!("`language`: there is no `{name}`"))
-                .next(format!("Give one of {}.", known.join(", ")))
-        })?;
-        Ok(Art { language, ..Art::new(snapshot) })
+        Ok(Art { language: language_named(name)?, ..Art::new(snapshot) })
     }
 
     /// Everything that was asked for and could not be had, sorted.

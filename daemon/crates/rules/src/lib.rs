@@ -17,5 +17,5 @@ pub use scope::{Scope, ScopeSet, Scopes};
 pub use table::{Block, Command, CommandKind, Field, Rules, Scalar, Type, rules};
 pub use walk::{
     BraceHint, Definition, Fault, FaultKind, Mistake, PULSES, Reference, Role, Visitor, is_pattern,
-    pattern_matches, walk_commands, walk_commands_with, walk_file,
+    is_telling, pattern_matches, walk_commands, walk_commands_with, walk_file,
 };

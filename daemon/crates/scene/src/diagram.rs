@@ -1,15 +1,22 @@
 //! A graph of labelled cards and arrows, laid out in layers.
 
 use hoi4d_raster::{Align, Art, Colour, Cutout, Font, Point, Rect, Wrap};
+use hoi4d_tool::{Reply, ToolError};
+use serde_json::json;
 
 use crate::layout::{Cell, Graph, NODE_SPACING};
-use crate::{Figure, Label, Mark, Placed, Scene, theme};
+use crate::{Figure, INLINE_SIDE, Label, Mark, Output, Picture, Placed, Scene, theme};
 
 const WIDTH: f32 = 196.0;
 const HEIGHT: f32 = 62.0;
 const PADDING: f32 = 8.0;
 const CARD_GAP: f32 = 16.0;
 const HEAD: f32 = 9.0;
+
+/// Below this, a card's text cannot be read.
+const SMALLEST_SCALE: f32 = 0.72;
+const MOST_INLINE_CARDS: usize = 70;
+const LEFT_OUT_SHOWN: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flow {
@@ -44,6 +51,48 @@ pub struct Arrow {
 }
 
 impl Diagram {
+    /// Draws into a reply. Cards come most important first: the inline picture has as many as can be
+    /// read, and `data.leftOut` names the rest, which the artifacts have too.
+    pub fn attach(
+        mut self,
+        reply: &mut Reply,
+        art: &Art<'_>,
+        name: &str,
+        outputs: &[Output],
+    ) -> Result<(), ToolError> {
+        if self.cards.is_empty() {
+            (reply.data["drawn"], reply.data["note"]) =
+                (0.into(), "This view has nothing to draw.".into());
+            return Ok(());
+        }
+        let full = (!outputs.is_empty()).then(|| self.scene(art));
+        let ids: Vec<_> = self.cards.iter().map(|card| card.mark.id.clone()).collect();
+        self.keep(MOST_INLINE_CARDS);
+        let inline = loop {
+            let scene = self.scene(art);
+            if scene.bounds.width.max(scene.bounds.height) * SMALLEST_SCALE <= INLINE_SIDE
+                || self.cards.len() <= 2
+            {
+                break scene;
+            }
+            self.keep(self.cards.len() * 5 / 6);
+        };
+        let left_out = &ids[self.cards.len()..];
+        reply.data["drawn"] = self.cards.len().into();
+        if !left_out.is_empty() {
+            reply.data["leftOut"] = json!({"count": left_out.len(), "first": left_out[..left_out.len().min(LEFT_OUT_SHOWN)]});
+        }
+        Picture::of(full.as_ref().unwrap_or(&inline))
+            .with_inline(&inline)
+            .attach(reply, art, name, outputs)
+    }
+
+    fn keep(&mut self, count: usize) {
+        self.cards.truncate(count);
+        self.arrows.retain(|arrow| arrow.from.max(arrow.to) < count);
+        self.peers.retain(|&(a, b)| a.max(b) < count);
+    }
+
     /// The scene's marks are the cards', in order.
     pub fn scene(&self, art: &Art<'_>) -> Scene {
         let edges = self.arrows.iter().map(|arrow| (arrow.from, arrow.to)).collect();

@@ -30,6 +30,15 @@ pub enum Output {
     Json,
 }
 
+impl Output {
+    /// For the shorthands of a tool that takes `outputs`.
+    pub fn shorthands(arguments: &mut hoi4d_tool::Object) {
+        if arguments.shift_remove("includeHtml").is_some_and(|wanted| wanted == true) {
+            arguments.entry("outputs").or_insert(json!(["html"]));
+        }
+    }
+}
+
 pub struct Picture<'a> {
     /// What the artifacts show.
     pub full: &'a Scene,

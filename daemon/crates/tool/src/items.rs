@@ -30,6 +30,26 @@ impl Named {
     }
 }
 
+/// A definition and where it is.
+#[derive(Clone, Debug, Serialize)]
+pub struct Defined {
+    #[serde(flatten)]
+    pub named: Named,
+    #[serde(flatten)]
+    pub place: Place,
+    pub line: u32,
+}
+
+impl Defined {
+    pub fn of(context: &Context<'_>, definition: Definition<'_>) -> Defined {
+        Defined {
+            named: Named::of(definition),
+            place: context.cite(definition.file),
+            line: definition.line(),
+        }
+    }
+}
+
 /// One place that uses a name.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

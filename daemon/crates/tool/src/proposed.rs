@@ -1,4 +1,4 @@
-//! The `proposedSources` argument: files as the caller thinks of writing them.
+//! The arguments that name another state of the workspace: proposed files, or an earlier revision.
 
 use hoi4d_index::Snapshot;
 use hoi4d_syntax::Bytes;
@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Object, TRANSACTION_STALE, ToolError, game_path, rename_field};
+use crate::{
+    Context, INVALID_ARGUMENTS, Object, TRANSACTION_STALE, ToolError, game_path, rename_field,
+};
 
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -47,5 +49,48 @@ impl Proposed {
             Ok((path, file.source.clone().map(Bytes::from)))
         };
         Ok(snapshot.with(files.iter().map(edit).collect::<Result<Vec<_>, _>>()?))
+    }
+}
+
+/// The arguments of a mode that compares. Flatten it into the tool's own.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Comparison {
+    /// The {revision} of an earlier reply. The default is now.
+    before: Option<Revision>,
+    after: Option<Revision>,
+    /// Each is {relativePath, source}. They are laid over `after`, and nothing is written.
+    #[schemars(length(max = 200))]
+    proposed_sources: Vec<Proposed>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Revision {
+    revision: String,
+}
+
+impl Comparison {
+    pub fn shorthands(arguments: &mut Object) {
+        Proposed::shorthands(arguments);
+        for side in ["before", "after"] {
+            if let Some(revision) = arguments.get_mut(side).filter(|revision| revision.is_string())
+            {
+                *revision = serde_json::json!({"revision": revision});
+            }
+        }
+    }
+
+    /// The workspace before and after.
+    pub fn snapshots(&self, context: &Context<'_>) -> Result<(Snapshot, Snapshot), ToolError> {
+        if self.before.is_none() && self.proposed_sources.is_empty() {
+            return Err(ToolError::new(
+                INVALID_ARGUMENTS,
+                "`compare` needs `before` or `proposedSources`",
+            ));
+        }
+        let side = |side: &Option<Revision>| {
+            side.as_ref().map_or(Ok(context.snapshot.clone()), |it| context.earlier(&it.revision))
+        };
+        Ok((side(&self.before)?, Proposed::overlay(&side(&self.after)?, &self.proposed_sources)?))
     }
 }

@@ -97,7 +97,22 @@ pub struct Page<T> {
     pub next: Option<usize>,
 }
 
+impl<T: Serialize> Page<T> {
+    /// Writes the items under `name` in a reply's data, their total under `nameTotal`, and `nextOffset`.
+    pub fn put(self, data: &mut Value, name: &str) {
+        (data[name], data[format!("{name}Total")]) =
+            (serde_json::json!(self.items), self.total.into());
+        self.next.inspect(|&next| data["nextOffset"] = next.into());
+    }
+}
+
 impl<T> Page<T> {
+    /// Shows only the items of this part.
+    pub fn map<U, E>(self, show: impl FnMut(T) -> Result<U, E>) -> Result<Page<U>, E> {
+        let items = self.items.into_iter().map(show).collect::<Result<_, _>>()?;
+        Ok(Page { items, total: self.total, next: self.next })
+    }
+
     pub fn of(all: Vec<T>, offset: usize, limit: usize) -> Page<T> {
         let (total, end) = (all.len(), offset.saturating_add(limit));
         let items = all.into_iter().skip(offset).take(limit).collect();

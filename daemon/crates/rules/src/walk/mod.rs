@@ -117,6 +117,13 @@ pub fn is_pattern(name: &[u8]) -> bool {
     name.iter().fold(false, |found, &byte| found | (byte == b'[') | (byte == b'@'))
 }
 
+/// A name that is all slot could be anything, which tells nothing about any one id.
+pub fn is_telling(pattern: &str) -> bool {
+    let fixed =
+        pattern.split('[').map(|piece| piece.split_once(']').map_or(piece, |at| at.1).len());
+    fixed.sum::<usize>() >= 3
+}
+
 /// Whether the game could complete `pattern` to `name`.
 pub fn pattern_matches(pattern: &str, name: &str) -> bool {
     // Everything after `@` is one scope expression.

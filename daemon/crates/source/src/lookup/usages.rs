@@ -2,7 +2,7 @@
 
 use hoi4d_index::Reference;
 use hoi4d_rules::Kind;
-use hoi4d_tool::{Context, Named, Page, Place, ToolError, Usage};
+use hoi4d_tool::{Context, Defined, Page, ToolError, Usage};
 use serde::Serialize;
 
 use super::Arguments;
@@ -18,7 +18,7 @@ pub(super) struct Usages {
     next_reference_offset: Option<usize>,
     /// Definitions from whose id the game builds this name, as it does a focus's title.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    implied_by: Vec<Implied>,
+    implied_by: Vec<Defined>,
     /// False if there are places that may or may not mean this id.
     references_complete: bool,
     #[serde(skip_serializing_if = "super::is_zero")]
@@ -26,15 +26,6 @@ pub(super) struct Usages {
     /// The first few of them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     unresolved_references: Vec<Usage>,
-}
-
-#[derive(Serialize)]
-struct Implied {
-    #[serde(flatten)]
-    named: Named,
-    #[serde(flatten)]
-    place: Place,
-    line: u32,
 }
 
 pub(super) fn find(
@@ -70,13 +61,7 @@ pub(super) fn find(
         references: page.items.iter().map(show).collect::<Result<_, ToolError>>()?,
         reference_count: page.total,
         next_reference_offset: page.next,
-        implied_by: implied
-            .map(|found| Implied {
-                named: Named::of(found),
-                place: context.cite(found.file),
-                line: found.line(),
-            })
-            .collect(),
+        implied_by: implied.map(|found| Defined::of(context, found)).collect(),
         references_complete: possible.is_empty(),
         unresolved_reference_count: possible.len(),
         unresolved_references: possible

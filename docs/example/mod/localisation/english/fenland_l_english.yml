@@ -25,3 +25,5 @@
  fen.2.t:0 "The Spring Tide"
  fen.2.d:0 "The old banks have given way."
  fen.2.a:0 "To the boats."
+ drainage:0 "Drainage"
+ fen_steam_pumps:0 "Steam Pumps"

@@ -1,0 +1,155 @@
+//! Chains in a small mod.
+
+use expect_test::{Expect, expect};
+use hoi4d_testkit::{call, snapshot};
+use serde_json::{Value, json};
+
+const MOD: &str = r#"
+//- game/events/hidden.txt
+add_namespace = old
+country_event = { id = old.1 }
+//- mod/events/hidden.txt
+//- mod/events/parked/a.txt
+country_event = { id = a.50 is_triggered_only = yes }
+//- mod/common/national_focus/a.txt
+focus_tree = { id = tree focus = { id = start completion_reward = { set_cosmetic_tag = X outer = yes } complete_tooltip = { country_event = a.5 } } }
+//- mod/common/scripted_effects/a.txt
+outer = { if = { limit = { has_war = yes } inner = yes } idle = yes }
+inner = { every_country = { country_event = { id = a.1 days = 2 random_days = 3 } } }
+idle = { add_stability = 1 }
+//- mod/common/on_actions/a.txt
+on_actions = { on_weekly = { random_events = { 3 = 0 1 = a.2 } effect = { meta_effect = { text = { country_event = a.9[N] } } } } }
+//- mod/history/countries/AAA - A.txt
+1939.1.1 = { country_event = a.2 }
+//- mod/events/a.txt
+add_namespace = a
+country_event = { id = a.1 is_triggered_only = yes
+  option = { name = a.1.a
+    if = { limit = { tag = AAA } set_country_flag = seen }
+    else = { random_list = { 1 = { } 3 = { FROM = { news_event = A.02 } } } }
+  }
+  option = { trigger = { has_global_flag = seen } country_event = a.6 }
+}
+news_event = { id = a.2 is_triggered_only = yes trigger = { NOT = { has_country_flag = seen } } }
+country_event = { id = a.3 is_triggered_only = yes immediate = { country_event = a.4 save_event_target_as = friend } }
+country_event = { id = a.4 is_triggered_only = yes immediate = { country_event = a.3 } }
+country_event = { id = a.5 is_triggered_only = yes }
+country_event = { id = a.6 is_triggered_only = yes option = { event_target:friend = { state_event = a.5 } } }
+country_event = { id = a.7 trigger = { date > 1936.1.1 date < 1936.1.5 } }
+country_event = { id = a.91 is_triggered_only = yes }
+country_event = { id = b.1 trigger = { OR = { has_country_flag = never always = no } } }
+"#;
+
+fn inspect(arguments: Value) -> Value {
+    call(crate::feature(), &snapshot(MOD), "event_inspect", arguments)
+        .map_or_else(|error| error.message.into(), |reply| reply.data)
+}
+
+/// One line for each item of a list, without its place.
+fn check(arguments: Value, list: &str, expected: Expect) {
+    let data = inspect(arguments);
+    let line = |item: &Value| {
+        let fields = item.as_object().unwrap().iter().filter(|(name, _)| {
+            !["path", "rootKind", "severity", "category", "column", "subject"]
+                .contains(&name.as_str())
+        });
+        fields
+            .map(|(name, value)| format!("{name}={}", value.to_string().replace('"', "")))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    expected.assert_eq(
+        &data[list]
+            .as_array()
+            .unwrap_or_else(|| panic!("{data}"))
+            .iter()
+            .map(line)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
+}
+
+#[test]
+fn a_trace_has_every_caller_with_its_circumstances() {
+    check(json!({"selector": "a.2", "direction": "upstream"}), "edges", expect![]);
+    check(
+        json!({"selector": {"kind": "event", "eventId": "a.1"}, "direction": "upstream", "expandHelpers": false}),
+        "edges",
+        expect![],
+    );
+    check(json!({"selector": "on_weekly", "maxDepth": 1}), "nodes", expect![]);
+    assert_eq!(inspect(json!({"selector": "a.2", "maxNodes": 2}))["leftOut"]["nodes"], 5);
+    assert_eq!(
+        inspect(json!({"selector": "a.11"})),
+        "there is no event `a.11`; did you mean `a.1`?"
+    );
+}
+
+#[test]
+fn why_not_names_each_cause() {
+    let reasons = ["a.2", "a.4", "a.5", "a.6", "a.7", "a.91", "b.1", "a.50", "old.1"].map(|id| {
+        let data = inspect(json!({"mode": "why_not", "selector": id}));
+        let reasons = data["reasons"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|reason| format!("\n  {}: {}", reason["reason"], reason["message"]));
+        format!("{id} {}{}", data["canFire"], reasons.collect::<String>())
+    });
+    expect![].assert_eq(&reasons.join("\n").replace('"', ""));
+}
+
+#[test]
+fn the_other_modes_answer_inline() {
+    expect![].assert_eq(&inspect(json!({}))["summary"].to_string());
+    check(json!({"mode": "roots", "selector": "a.2"}), "roots", expect![]);
+    check(json!({"mode": "explain_path", "from": "start", "to": "a.6"}), "steps", expect![]);
+    check(
+        json!({"mode": "state_flow", "stateSubject": {"kind": "country_flag", "name": "seen"}}),
+        "reads",
+        expect![],
+    );
+    check(
+        json!({"mode": "impact", "impactSubject": {"kind": "helper", "name": "inner"}}),
+        "unreachableWithoutIt",
+        expect![],
+    );
+    check(
+        json!({"mode": "helper_expansion", "helperExpansion": {"rootIds": ["outer"]}}),
+        "calls",
+        expect![],
+    );
+    let proposed =
+        json!([{"relativePath": "common/scripted_effects/a.txt", "source": "outer = { }"}]);
+    check(json!({"mode": "compare", "proposedSources": proposed}), "newlyUnreachable", expect![]);
+    let counts = inspect(json!({"mode": "lint"}))["counts"].take();
+    let own = counts.as_object().unwrap().iter().filter(|(code, _)| code.starts_with("EVENT"));
+    expect![].assert_eq(
+        &own.map(|(code, count)| format!("{code} {count}")).collect::<Vec<_>>().join(", "),
+    );
+}
+
+#[test]
+fn every_view_draws() {
+    for view in [
+        "overview",
+        "neighborhood",
+        "options",
+        "entries",
+        "reachability",
+        "timing",
+        "state",
+        "targets",
+        "scope",
+        "terminals",
+        "unresolved",
+    ] {
+        let reply =
+            call(crate::feature(), &snapshot(MOD), "event_render", json!({"view": view})).unwrap();
+        assert!(
+            reply.image.is_some() && reply.data["drawn"].as_u64() >= Some(2),
+            "{view}: {}",
+            reply.data
+        );
+    }
+}

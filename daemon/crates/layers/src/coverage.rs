@@ -46,6 +46,9 @@ const DOCUMENT_FOLDERS: [(&str, DocumentSource); 4] = [
     ("script_docs", DocumentSource::ScriptDoc),
 ];
 
+/// Where a mod keeps its test suites, which are JSON.
+pub const SUITE_FOLDER: &str = "tests";
+
 /// Each folder in these is a layer of its own, so only its top is listed here.
 const DLC_FOLDERS: [&str; 2] = ["dlc", "integrated_dlc"];
 
@@ -61,7 +64,8 @@ impl Coverage {
             Coverage::Content if DLC_FOLDERS.iter().any(is) => folder.split('/').count() <= 2,
             Coverage::Content => {
                 let documents = DOCUMENT_FOLDERS.iter().map(|(name, _)| name);
-                folder.is_empty() || GAME_FOLDERS.iter().chain(documents).any(is)
+                folder.is_empty()
+                    || GAME_FOLDERS.iter().chain(documents).chain([&SUITE_FOLDER]).any(is)
             }
         }
     }
@@ -74,6 +78,7 @@ impl Coverage {
                 ["mod", "dlc"].iter().any(|extension| path.has_extension(extension))
                     || path.name() == "launcher-settings.json"
             }
+            Coverage::Content if path.is_under(SUITE_FOLDER) => path.has_extension("json"),
             Coverage::Content => !path.has_extension(STAGED_EXTENSION),
         }
     }

@@ -10,7 +10,7 @@ mod path;
 mod roots;
 mod tree;
 
-pub use coverage::{Coverage, DocumentSource, STAGED_EXTENSION};
+pub use coverage::{Coverage, DocumentSource, STAGED_EXTENSION, SUITE_FOLDER};
 pub use descriptor::Descriptor;
 pub use disk::{GameLog, ReadError, Stamp, read_file, read_range};
 pub use path::{GamePath, PathError};

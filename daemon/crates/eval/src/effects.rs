@@ -30,7 +30,58 @@ enum Action {
 impl Evaluator<'_> {
     /// Runs the effects in a block. Fields such as an option's `name` and `trigger` are skipped.
     pub fn run(&mut self, block: Node<'_>, scopes: &Scopes) {
-        let mut effects = block.children().peekable();
+        self.run_each(block.children(), scopes);
+    }
+
+    /// Runs what comes before `target` inside `block`. Gives the scopes that `target` runs in, and
+    /// whether it is reached exactly once.
+    pub fn reach(&mut self, block: Node<'_>, target: Node<'_>, scopes: &Scopes) -> (Scopes, Truth) {
+        let (mut block, mut scopes, mut reached) = (block, scopes.clone(), Truth::Yes);
+        while let Some(next) = block.children().find(|it| it.span().covers(target.span())) {
+            let (name, is_list) = (keyword(next), block.key_is("random_list"));
+            let mut before: Vec<_> =
+                block.children().take_while(|it| !is_list && it.index() != next.index()).collect();
+            if name.starts_with("else") {
+                let first = before.iter().rposition(|it| it.key_is("if")).unwrap_or(before.len());
+                for rival in before.split_off(first) {
+                    reached = reached.and(!self.test_field(rival, "limit", &scopes));
+                }
+            }
+            self.run_each(before.into_iter(), &scopes);
+            if next.index() == target.index() {
+                break;
+            }
+            let unsure = || Reason::other(format!("it is inside `{name}`"));
+            match &*name {
+                "if" | "else_if" | "else" => {
+                    reached = reached.and(self.test_field(next, "limit", &scopes))
+                }
+                "hidden_effect" | "custom_override_tooltip" => {}
+                "effect_tooltip" => reached = Truth::No,
+                _ if is_list => reached = reached.and(Truth::Unknown(unsure())),
+                _ => match rules().command(CommandKind::Effect, &name) {
+                    Some(command) => {
+                        reached = reached.and(Truth::Unknown(unsure()));
+                        if command.value.block().is_some_and(|it| it.this.is_some()) {
+                            scopes = scopes.enter(Entity::Unknown(unsure()));
+                        }
+                    }
+                    None => {
+                        scopes =
+                            scopes.enter(self.entity(
+                                &next.key().map(|it| it.text()).unwrap_or_default(),
+                                &scopes,
+                            ))
+                    }
+                },
+            }
+            block = next;
+        }
+        (scopes, reached)
+    }
+
+    fn run_each<'n>(&mut self, effects: impl Iterator<Item = Node<'n>>, scopes: &Scopes) {
+        let mut effects = effects.peekable();
         while let Some(node) = effects.next() {
             let name = keyword(node);
             if name == "if" {
@@ -250,7 +301,7 @@ impl Evaluator<'_> {
         if days.is_none() && self.timers.is_empty() {
             return;
         }
-        let key = Key { entity: owner.clone(), family: family.into(), member: member.into() };
+        let key = Key::new(owner, family, member);
         let (doubt, is_same) =
             (&self.doubt, |it: &Timer| matches!(&it.action, Action::Expire(own) if *own == key));
         self.timers.retain_mut(|timer| {

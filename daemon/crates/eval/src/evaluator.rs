@@ -69,6 +69,11 @@ impl<'a> Located<'a> {
         self.script.node(self.index)
     }
 
+    /// Another entry of the same file.
+    pub fn at(&self, node: Node<'_>) -> Located<'a> {
+        Located { index: node.index(), ..self.clone() }
+    }
+
     /// The entry that holds it, unless it stands at the top of its file.
     pub fn parent(&self) -> Option<Located<'a>> {
         let path = self.script.path_to(self.node().span().start);
@@ -187,7 +192,7 @@ impl<'a> Evaluator<'a> {
         read.map_err(|error| self.failure.get_or_insert(error.into())).ok()
     }
 
-    pub(crate) fn assume(&mut self, text: &str) {
+    pub fn assume(&mut self, text: &str) {
         if !self.starting && !self.assumptions.contains(text) {
             self.assumptions.insert(text.into());
         }
@@ -264,7 +269,7 @@ impl<'a> Evaluator<'a> {
             return reason.clone();
         }
         let member = if member == REST { "" } else { member };
-        let key = Key { entity: entity.clone(), family: family.into(), member: member.into() };
+        let key = Key::new(entity, family, member);
         Reason::fact(self.spell(&key))
     }
 
@@ -331,7 +336,7 @@ impl<'a> Evaluator<'a> {
         if self.journal.is_some() {
             let before = self.fact(entity, family, member);
             let member = if member == REST { "" } else { member };
-            let key = Key { entity: entity.clone(), family: family.into(), member: member.into() };
+            let key = Key::new(entity, family, member);
             self.journal.get_or_insert_default().push(Change { key, before, after: after.clone() });
         }
         self.world.set(name, family, member, after);

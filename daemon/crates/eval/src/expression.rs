@@ -196,12 +196,17 @@ impl Evaluator<'_> {
         let (base, target) = name.split_once('@').unwrap_or((name, ""));
         match stated {
             Some(value) if value != Value::Unset => value,
-            _ if Kind::VARIABLE.is_built_in(base) && !matches!(base, "v" | "i" | "break") => {
-                self.game_variable(&slot.owner, base, target)
-            }
+            _ if self.is_game_variable(base) => self.game_variable(&slot.owner, base, target),
             Some(unset) => unset,
             None => Value::Unknown(self.missing(&slot.owner, VARIABLE, name)),
         }
+    }
+
+    /// The table's list of these may lag the game's, so a name that only looks like one counts too.
+    fn is_game_variable(&self, name: &str) -> bool {
+        let looks_so = name.starts_with("num_") || crate::triggers::built_in(name).is_some();
+        Kind::VARIABLE.is_built_in(name) && !matches!(name, "v" | "i" | "break")
+            || looks_so && !self.snapshot.is_defined(Kind::VARIABLE, name)
     }
 
     pub(crate) fn load_array(&mut self, slot: &Slot) -> Value {

@@ -190,6 +190,7 @@ impl Evaluator<'_> {
         let follows = match name {
             "exists" if !self.world.is_start && *this == self.scopes.root => Truth::Yes,
             "exists" => self.has_any(this, "owns_state"),
+            "any_claim" => self.has_any(this, "claim").or(open(self)),
             "has_war" => self.has_any(this, "has_war_with"),
             "is_subject" => self.fact(this, "overlord", "").is_set(),
             "is_in_faction" => self.fact(this, "faction_leader", "").is_set(),

@@ -65,6 +65,10 @@ pub struct Key {
 }
 
 impl Key {
+    pub fn new(entity: &Entity, family: &str, member: &str) -> Key {
+        Key { entity: entity.clone(), family: family.into(), member: member.into() }
+    }
+
     /// Whether its value is yes or no, as opposed to a number or an id.
     pub fn is_flag(&self) -> bool {
         &*self.family == FLAG
@@ -264,6 +268,9 @@ impl<'a> Evaluator<'a> {
             self.stated(entity, ARRAY, member).filter(|it| matches!(it, Value::Array(_)));
         match as_array {
             Some(array) if &**family == VARIABLE => array,
+            _ if &**family == "has_idea" && !member.is_empty() => {
+                self.has_idea(entity, member).into()
+            }
             _ => match self.derived(entity, family, &Entity::named(member.clone())) {
                 Some(truth) => truth.into(),
                 None => self.fact(entity, family, member),

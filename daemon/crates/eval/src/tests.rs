@@ -104,7 +104,10 @@ fn a_start_reads_history_rules_and_startup() {
                 "Yes",
             ),
             ("has_game_rule = { rule = path option = right } tag = ZZZ", "Yes"),
-            ("any_claim = { state = 2 } check_variable = { owned_states^num = 1 }", "Yes"),
+            (
+                "any_claim = yes 2 = { is_claimed_by = PREV } check_variable = { owned_states^num = 1 }",
+                "Yes",
+            ),
             ("has_stability > 0.5", "needs `AAA.stability`"),
             ("check_variable = { num_divisions > 0 }", "needs `num_divisions`"),
             ("has_event_target = passed", "needs `event_target.passed`"),

@@ -15,7 +15,8 @@ pub(crate) fn built_in(name: &str) -> Option<&'static Command> {
     rules().command(CommandKind::Trigger, name)
 }
 
-pub(crate) fn keyword(node: Node<'_>) -> Cow<'_, str> {
+/// An entry's key in lower case.
+pub fn keyword(node: Node<'_>) -> Cow<'_, str> {
     let key = node.key().map(|key| key.text()).unwrap_or_default();
     if key.bytes().any(|byte| byte.is_ascii_uppercase()) {
         key.to_ascii_lowercase().into()
@@ -88,7 +89,7 @@ pub(crate) fn branches<'n>(
 }
 
 /// An entry on one line, without comments, cut if it is long.
-pub(crate) fn brief(node: Node<'_>) -> String {
+pub fn brief(node: Node<'_>) -> String {
     let Span { start, end } = node.span();
     let text = String::from_utf8_lossy(
         &node.script().source()[start as usize..end.min(start + 600) as usize],

@@ -10,8 +10,8 @@ const PLACES: usize = 12;
 /// How far a focus with a fault is moved, in columns and rows.
 const REACH: (i32, i32) = (8, 2);
 const PASSES: usize = 4;
-/// Links looked at while mending.
-const MAX_STEPS: usize = 60_000_000;
+/// Pairs of links looked at while mending.
+const MAX_STEPS: usize = 150_000_000;
 
 /// A column to stay near, and on which side of it: before it, after it, or with 0 either.
 #[derive(Clone, Copy)]
@@ -123,9 +123,11 @@ impl Board<'_> {
             let mut has_moved = false;
             for &focus in movable {
                 let Some(home) = self.cell(focus).filter(|_| steps < MAX_STEPS) else { continue };
+                let links = self.tree.parents(focus).count() + self.tree.children[focus].len();
+                let price = self.link_count() * links.max(1);
                 let is_touching = self.near(home).any(|other| other != focus);
                 let (faults, looks) = self.cost_of(&[focus]);
-                steps += self.link_count();
+                steps += price;
                 if faults == 0 || is_touching {
                     continue;
                 }
@@ -143,7 +145,7 @@ impl Board<'_> {
                         self.put(focus, Some(cell));
                         let (new_faults, looks) = self.cost_of(&[focus]);
                         self.put(focus, None);
-                        steps += self.link_count();
+                        steps += price;
                         if new_faults < faults && new_faults + looks < best.0 {
                             best = (new_faults + looks, cell);
                         }

@@ -16,6 +16,8 @@ const COLLISION: i64 = 1_000_000;
 const UPWARD: i64 = 100_000;
 const CROSSING: i64 = 60;
 const THROUGH: i64 = 80;
+/// An exclusion between two rows.
+const ASKEW: i64 = 100;
 const ROW: i64 = 2;
 
 #[derive(Clone)]
@@ -158,7 +160,7 @@ impl<'a> Board<'a> {
                 + self.tree.parents(focus).map(|it| self.off_centre(it)).sum::<i64>();
             for other in self.tree.exclusions[focus].iter().filter_map(|&other| self.cells[other]) {
                 looks += 2 * i64::from((cell.x - other.x).abs())
-                    + 20 * i64::from(cell.layer != other.layer);
+                    + ASKEW * i64::from(cell.layer != other.layer);
             }
         }
         for line in &own {

@@ -15,6 +15,8 @@ const LEAST_FOCUSES: usize = 4;
 
 pub(crate) struct Forest {
     under: Vec<Vec<usize>>,
+    /// Of each focus's branch.
+    sizes: Vec<usize>,
     pub(crate) roots: Vec<usize>,
 }
 
@@ -25,7 +27,8 @@ pub(crate) struct Branch {
 
 impl Forest {
     pub(crate) fn new(tree: &Tree<'_>, showing: &Showing) -> Forest {
-        let mut forest = Forest { under: vec![Vec::new(); tree.len()], roots: Vec::new() };
+        let (under, sizes) = (vec![Vec::new(); tree.len()], vec![1; tree.len()]);
+        let mut forest = Forest { under, sizes, roots: Vec::new() };
         for focus in showing.shown() {
             let (cells, own) = (&showing.cells, showing.cells[focus]);
             let above = tree
@@ -35,6 +38,12 @@ impl Forest {
             {
                 Some(parent) => forest.under[parent].push(focus),
                 None => forest.roots.push(focus),
+            }
+        }
+        for root in forest.roots.clone() {
+            for focus in forest.branch(root).focuses.into_iter().rev() {
+                forest.sizes[focus] +=
+                    forest.under[focus].iter().map(|&it| forest.sizes[it]).sum::<usize>();
             }
         }
         forest
@@ -59,14 +68,17 @@ impl Forest {
                 all.clone().max().zip(all.min()).map_or(0, |(last, first)| last - first)
             };
             if extent(|cell| cell.x) > MAX_COLUMNS || extent(|cell| cell.layer) > MAX_ROWS {
-                // The stem down to the fork stays behind.
-                let stem = std::iter::successors(Some(top), |&it| match self.under[it][..] {
-                    [only] => Some(only),
-                    _ => None,
-                });
-                branch.focuses = stem.collect();
-                pending
-                    .extend(branch.focuses.last().into_iter().flat_map(|&fork| &self.under[fork]));
+                let whole = std::mem::take(&mut branch.focuses).len();
+                // The trunk down to the main fork stays behind, with its twigs.
+                let mut trunk = vec![top];
+                while let Some(focus) = trunk.pop() {
+                    branch.focuses.push(focus);
+                    for &child in &self.under[focus] {
+                        let stays =
+                            self.sizes[child] < LEAST_FOCUSES || self.sizes[child] * 3 > whole * 2;
+                        if stays { &mut trunk } else { &mut pending }.push(child);
+                    }
+                }
             }
             branches.extend((branch.focuses.len() >= LEAST_FOCUSES).then_some(branch));
         }

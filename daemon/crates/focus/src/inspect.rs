@@ -25,7 +25,10 @@ use crate::tree::Tree;
 
 const BRANCHES_SHOWN: usize = 24;
 /// What a page takes at most: by default, and when the caller sets a limit.
-const PAGE_BYTES: [usize; 2] = [3_500, 24_000];
+const PAGE_BYTES: usize = 3_500;
+const FULL_PAGE_BYTES: usize = 24_000;
+/// Without the game, every icon of the game is a note.
+const NOTES_SHOWN: usize = 8;
 
 pub(crate) fn tool() -> Tool {
     let description = "Inspect a focus tree: positions as the game resolves them, branches, faults and \
@@ -73,16 +76,20 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     let Arguments { selector, focus_id, scenario, .. } = &arguments;
     let (snapshot, mut data) = (context.snapshot, json!({}));
     let art = Art::in_language(snapshot, arguments.language.as_deref())?;
-    let trees = match focus_id {
-        Some(id) => vec![selector.tree(context, Some(id))?],
-        None => selector.trees(context, None)?,
+    let trees = if focus_id.is_some() || selector.tree_id.is_some() {
+        vec![selector.tree(context, focus_id.as_deref())?]
+    } else {
+        selector.trees(context, None)?
     };
     let real: Vec<_> =
         trees.iter().filter(|tree| !tree.is_stand_in() || trees.len() == 1).collect();
     if selector.is_empty() && focus_id.is_none() || real.len() != 1 {
         let mut listed: Vec<_> = trees.iter().collect();
         listed.sort_by_key(|tree| std::cmp::Reverse(tree.file.load_order()));
-        arguments.page(&mut data, "trees", listed, 2, |tree| summary(context, tree));
+        arguments.page(&mut data, "trees", listed, [usize::MAX, 2 * PAGE_BYTES], |tree| {
+            summary(context, tree)
+        });
+        data["next"] = "Give a `treeId` for its findings and layout.".into();
         return Ok(Reply::ok("FOCUS_INSPECTED", data));
     }
     let tree = real[0];
@@ -102,12 +109,13 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     findings.iter().for_each(|finding| *counts.entry(finding.code()).or_insert(0) += 1);
     merge(&mut data, json!({"trees": [about], "findingCounts": counts}));
     let usual = if findings.is_empty() && focus.is_none() { List::Focuses } else { List::Findings };
+    let serious = findings.iter().filter(|it| it.severity != Severity::Info).count();
     match arguments.list.unwrap_or(usual) {
-        List::Findings => arguments.page(&mut data, "findings", findings, 1, |it| {
+        List::Findings => arguments.page(&mut data, "findings", findings, [serious + NOTES_SHOWN, PAGE_BYTES], |it| {
             let path = (it.path != *tree.file.path()).then_some(&it.path);
             tidy(json!({"code": it.code(), "severity": it.severity, "path": path, "line": it.line, "message": it.message}))
         }),
-        List::Focuses => arguments.page(&mut data, "focuses", (0..tree.len()).collect(), 1, |focus| {
+        List::Focuses => arguments.page(&mut data, "focuses", (0..tree.len()).collect(), [usize::MAX, PAGE_BYTES], |focus| {
             row(&art, tree, &situation, focus)
         }),
     }
@@ -115,23 +123,21 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
 }
 
 impl Arguments {
-    /// Adds as much of a list as `limit` and the byte budget allow; `share` multiplies the default.
+    /// Adds as much of a list as fits: `usual` items and bytes, unless the caller sets a limit.
     fn page<T>(
         &self,
         data: &mut Value,
         name: &str,
         all: Vec<T>,
-        share: usize,
+        usual: [usize; 2],
         show: impl Fn(T) -> Value,
     ) {
-        let offset = self.offset.unwrap_or(0);
-        let Page { items, total, .. } = Page::of(all, offset, self.limit.unwrap_or(usize::MAX));
-        let mut room = if self.limit.is_some() { PAGE_BYTES[1] } else { PAGE_BYTES[0] * share };
+        let [limit, room] = self.limit.map_or(usual, |limit| [limit, FULL_PAGE_BYTES]);
+        let (offset, mut used) = (self.offset.unwrap_or(0), 0);
+        let Page { items, total, .. } = Page::of(all, offset, limit);
         let fits = |item: &Value| {
-            std::mem::replace(&mut room, 0)
-                .checked_sub(item.to_string().len())
-                .map(|left| room = left)
-                .is_some()
+            used += item.to_string().len() + 1;
+            used <= room
         };
         let mut items = items.into_iter().map(show);
         let shown: Vec<_> = items.next().into_iter().chain(items.take_while(fits)).collect();
@@ -216,6 +222,8 @@ fn shape(art: &Art<'_>, tree: &Tree<'_>, situation: &Situation) -> Value {
     let measures = Board::new(tree, view, cells).measures();
     let mut quality = json!({"verdict": measures.verdict()});
     merge(&mut quality, json!(measures));
+    // The shared focuses of one file may never meet in any tree.
+    let quality = (!tree.is_stand_in()).then_some(quality);
     let palette = crate::draw::palette_of(art.snapshot, tree)
         .map(|(palette, _, at)| json!({"id": palette.id, "x": at.x, "y": at.y}));
     let mut shape =

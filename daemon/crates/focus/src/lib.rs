@@ -34,6 +34,8 @@ hoi4d_tool::codes! { pub(crate),
         "Change the facts that its `allow_branch`, or that of a focus above it, tests.";
     FOCUS_EXISTS: "A focus with that id is already defined.",
         "Choose another id, or use the operation `update`.";
+    FOCUS_COMPACT_QUALITY_BLOCKED: "Laying out these shared focuses would cover others in a tree that imports them.",
+        "Lay out fewer with `compactBranchIds`, or use the operation `move`.";
     FOCUS_PLACEMENT_INVALID: "The positions that were asked for cannot be written.",
         "Correct what the message names.";
 }

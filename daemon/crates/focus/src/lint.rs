@@ -6,7 +6,7 @@ use hoi4d_rules::Kind;
 use hoi4d_tool::{Finding, Lint, Severity};
 use rayon::prelude::*;
 
-use crate::problems::{CHECKED, Problems};
+use crate::problems::{CHECKED, FOCUS_DUPLICATE_COORDINATE, FOCUS_TOO_CLOSE, Problems};
 use crate::source::{Focus, FocusFile};
 use crate::tree::{CONTINUOUS, NATIONAL, Shared, Tree, files_in};
 use crate::view::{Known, View};
@@ -59,7 +59,16 @@ fn structure(snapshot: &Snapshot) -> Result<Vec<Finding>, SourceError> {
     Ok(wanted.map(|(finding, _)| finding.clone()).collect())
 }
 
+/// How many focuses of the mod touch another.
+pub(crate) fn collisions(snapshot: &Snapshot) -> Result<usize, SourceError> {
+    let is_one = |it: &&Finding| [FOCUS_DUPLICATE_COORDINATE, FOCUS_TOO_CLOSE].contains(&it.rule);
+    Ok(structure(snapshot)?.iter().filter(is_one).count())
+}
+
 fn shines(snapshot: &Snapshot) -> Result<Vec<Finding>, SourceError> {
+    if !snapshot.has_game() {
+        return Ok(Vec::new());
+    }
     let files = files_in(snapshot, NATIONAL).chain(files_in(snapshot, CONTINUOUS));
     let files: Vec<_> = files.filter(|file| file.is_in_mod()).collect();
     let check = |&file: &SourceFile<'_>| {
@@ -67,7 +76,12 @@ fn shines(snapshot: &Snapshot) -> Result<Vec<Finding>, SourceError> {
         let focuses = read.trees.iter().flat_map(|tree| &tree.focuses).chain(&read.shared);
         Ok(focuses.flat_map(|focus| missing_shines(snapshot, file, focus)).collect::<Vec<_>>())
     };
-    Ok(files.par_iter().map(check).collect::<Result<Vec<_>, SourceError>>()?.concat())
+    let mut findings =
+        files.par_iter().map(check).collect::<Result<Vec<_>, SourceError>>()?.concat();
+    // One sprite mends every use of its icon.
+    let mut seen = HashSet::new();
+    findings.retain(|finding| seen.insert(finding.subject.clone()));
+    Ok(findings)
 }
 
 pub(crate) fn missing_shines(

@@ -20,8 +20,8 @@ mod checked {
             "Remove one of the prerequisites.";
         FOCUS_RELATIVE_POSITION_CYCLE: Error, Layout, "Focuses are placed relative to each other, which can crash the game.",
             "Give one of them a position of its own.";
-        FOCUS_TREE_ONLY_SHARED: Error, Design, "A tree has shared focuses and none of its own, which crashes the game.",
-            "Add a focus to the tree. `allow_branch = { always = no }` hides it.";
+        FOCUS_ANCHOR_DEFINED_LATER: Warning, Layout, "A focus is placed relative to one that stands later in the file, which the game logs as missing.",
+            "Move the anchor's block above it, or choose an earlier anchor.";
         FOCUS_ANCHOR_MISSING: Warning, Layout, "A focus is placed relative to one that is not in its tree.",
             "Name a focus of the same tree in `relative_position_id`.";
         FOCUS_PREREQUISITE_MISSING: Warning, Design, "A focus needs one that is not in its tree.",
@@ -55,6 +55,9 @@ mod inspected {
     }
 }
 
+/// Of the exclusive focuses on the way to one focus, this many are followed.
+const MAX_NEEDS: usize = 128;
+
 pub(crate) struct Problems<'a> {
     tree: &'a Tree<'a>,
     pub(crate) findings: Vec<Finding>,
@@ -67,18 +70,6 @@ impl<'a> Problems<'a> {
         let mut problems = Problems { tree, findings: Vec::new(), absent: Vec::new() };
         if tree.is_palette() {
             return problems;
-        }
-        let header = &tree.header;
-        if header.focuses.is_empty() && !header.imports.is_empty() {
-            let message = format!("`{}` has only shared focuses", header.id);
-            let at = (head(header.span), header.line);
-            problems.findings.push(Finding::new(
-                FOCUS_TREE_ONLY_SHARED,
-                tree.file,
-                at,
-                header.id.clone(),
-                message,
-            ));
         }
         for cycle in &tree.anchor_cycles {
             problems.cycle(FOCUS_RELATIVE_POSITION_CYCLE, cycle, "is placed relative to");
@@ -149,6 +140,15 @@ impl<'a> Problems<'a> {
                     self.absent.push((self.at(rule, focus, link, message), link.id.clone()));
                 }
             }
+        }
+        // Game 1.6 logs "Relative focus must be scripted before this".
+        if let Some((link, anchor)) = member.anchor.as_ref().zip(tree.anchors[focus])
+            && tree.owns(anchor)
+            && anchor > focus
+        {
+            let message =
+                format!("`{id}` is placed relative to `{}`, which is defined after it", link.id);
+            self.findings.push(self.at(FOCUS_ANCHOR_DEFINED_LATER, focus, link, message));
         }
         for link in &member.exclusions {
             let Some(other) = tree.number(&link.id) else { continue };
@@ -286,7 +286,7 @@ fn contradictions(tree: &Tree<'_>) -> Vec<(usize, [usize; 2])> {
         };
         let pair = own.or_else(|| is_join.then(between).flatten());
         found.extend(pair.map(|pair| (focus, pair)));
-        if matters[focus] {
+        if matters[focus] && all.len() < MAX_NEEDS {
             Arc::make_mut(&mut all).insert(focus);
         }
         needs[focus] = pair.is_none().then_some(all);

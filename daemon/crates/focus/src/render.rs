@@ -116,7 +116,8 @@ fn render(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErro
         full_scale,
         ..Picture::of(full.as_ref().unwrap_or(&inline)).with_inline(&inline)
     };
-    let name = if tree.is_stand_in() { tree.file.path().stem() } else { &tree.header.id };
+    let is_named = !tree.is_stand_in() && !tree.header.id.is_empty();
+    let name = if is_named { &tree.header.id } else { tree.file.path().stem() };
     picture.attach(&mut reply, &art, name, outputs)?;
     Ok(reply)
 }

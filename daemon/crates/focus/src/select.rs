@@ -69,11 +69,12 @@ impl Selector {
             (Some(path), ..) => vec![context.file(path)?],
             (_, Some(id), _) => {
                 let own = snapshot.file(id).into_iter();
-                defining_files(snapshot, ["focus_tree", "continuous_focus_palette"], id)
-                    .chain(own)
-                    .collect()
+                let kinds = [Kind::FOCUS_TREE, Kind::CONTINUOUS_FOCUS_PALETTE];
+                self.defining_files(snapshot, kinds, id).into_iter().chain(own).collect()
             }
-            (.., Some(id)) => defining_files(snapshot, ["focus", "continuous_focus"], id).collect(),
+            (.., Some(id)) => {
+                self.defining_files(snapshot, [Kind::FOCUS, Kind::CONTINUOUS_FOCUS], id)
+            }
             _ => files_in(snapshot, self.folder()).collect(),
         };
         let (shared, mut trees) = (Shared::of(snapshot)?, Vec::new());
@@ -123,13 +124,31 @@ impl Selector {
         trees.into_iter().next().ok_or_else(|| self.not_found(context.snapshot))
     }
 
+    /// Without a mode, a national definition comes before a continuous one.
+    fn defining_files<'a>(
+        &self,
+        snapshot: &'a Snapshot,
+        kinds: [Kind; 2],
+        id: &str,
+    ) -> Vec<SourceFile<'a>> {
+        let allowed = self.mode.map_or(&kinds[..], |mode| &kinds[mode as usize..][..1]);
+        let found = allowed
+            .iter()
+            .map(|&kind| snapshot.resolve(kind, id).active)
+            .find(|all| !all.is_empty());
+        let mut files: Vec<_> = found.into_iter().flatten().map(|it| it.file).collect();
+        files.dedup();
+        files
+    }
+
     fn not_found(&self, snapshot: &Snapshot) -> ToolError {
         let noun = if self.mode == Some(Mode::Continuous) { "palette" } else { "focus tree" };
         let named = self.tree_id.as_ref().map_or(String::new(), |id| format!(" `{id}`"));
         let place =
             self.relative_path.as_ref().map_or(String::new(), |path| format!(" in `{path}`"));
         let definitions = files_in(snapshot, self.folder()).flat_map(SourceFile::definitions);
-        let is_tree = |kind: Kind| matches!(kind.name(), "focus_tree" | "continuous_focus_palette");
+        let is_tree =
+            |kind: Kind| matches!(kind, Kind::FOCUS_TREE | Kind::CONTINUOUS_FOCUS_PALETTE);
         let ids: Vec<_> = definitions.filter(|it| is_tree(it.kind())).map(|it| it.id()).collect();
         let wanted = self.tree_id.as_deref().unwrap_or_default().to_ascii_lowercase();
         let mut near = nearest(&wanted, ids.iter().copied(), 3);
@@ -139,18 +158,6 @@ impl Selector {
         ToolError::new(FOCUS_TREE_NOT_FOUND, format!("there is no {noun}{named}{place}"))
             .suggest(near)
     }
-}
-
-fn defining_files<'a>(
-    snapshot: &'a Snapshot,
-    kinds: [&str; 2],
-    id: &str,
-) -> impl Iterator<Item = SourceFile<'a>> {
-    let kinds = kinds.into_iter().filter_map(Kind::named);
-    let mut files: Vec<_> =
-        kinds.flat_map(|kind| snapshot.resolve(kind, id).active).map(|it| it.file).collect();
-    files.dedup();
-    files.into_iter()
 }
 
 /// A tree under a scenario.

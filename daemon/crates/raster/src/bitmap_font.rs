@@ -36,24 +36,31 @@ impl Art<'_> {
     /// The game's font of this name for the language. Where its files are absent, the shipped
     /// font stands in at the size that the name suggests, and widths are estimates.
     pub fn font(&self, name: &str) -> Font {
+        let font = self.font_or_stand_in(name);
+        if font.bitmap.is_none() {
+            let is_defined = self.snapshot.is_defined(Kind::FONT, name);
+            self.report_missing("font", name, is_defined.then(|| "its files are absent".into()));
+        }
+        font
+    }
+
+    /// The same for a picture that is as good without it, so that its absence is not listed.
+    pub fn font_if_present(&self, name: &str) -> Option<Font> {
+        Some(self.font_or_stand_in(name)).filter(|font| font.bitmap.is_some())
+    }
+
+    fn font_or_stand_in(&self, name: &str) -> Font {
         let digits = name.split(|letter: char| !letter.is_ascii_digit());
         let height = digits.filter_map(|it| it.parse().ok()).find(|it| (8.0..=96.0).contains(it));
         let mut font = Font::of_line_height(height.unwrap_or(16.0));
-        let Some(script) = self.definition(Kind::named("font").unwrap_or(Kind::UNKNOWN), name)
-        else {
-            self.report_missing("font", name, None);
-            return font;
-        };
+        let Some(script) = self.definition(Kind::FONT, name) else { return font };
         let block = defining_block(&script);
         let files = self.overriding_files(name).unwrap_or_else(|| files_of(block));
         let pages: Vec<_> = files.iter().filter_map(|stem| self.page(stem)).collect();
-        match pages.first() {
-            Some((first, _)) => {
-                let (line_height, base) = (first.line_height, first.base);
-                font = Font::of_line_height(line_height);
-                font.bitmap = Some(Arc::new(BitmapFont { pages, line_height, base }));
-            }
-            None => self.report_missing("font", name, Some("its files are absent".into())),
+        if let Some((first, _)) = pages.first() {
+            let (line_height, base) = (first.line_height, first.base);
+            font = Font::of_line_height(line_height);
+            font.bitmap = Some(Arc::new(BitmapFont { pages, line_height, base }));
         }
         font.colour = block.text_of("color").and_then(|it| argb(&it)).unwrap_or(font.colour);
         font.text_colours = block.all("textcolors").flat_map(colours_in).collect();

@@ -125,11 +125,10 @@ impl Art<'_> {
         let colours = self.text_colours.get_or_init(|| {
             let mut colours: HashMap<_, _> =
                 USUAL_COLOURS.iter().map(|&(letter, rgb)| (letter, Colour::hex(rgb))).collect();
-            let font = Kind::named("font");
             let files = self.snapshot.files_under("interface").filter(|file| {
                 file.path().has_extension("gfx")
                     && (file.definitions().len() == 0
-                        || file.definitions().any(|it| Some(it.kind()) == font))
+                        || file.definitions().any(|it| it.kind() == Kind::FONT))
             });
             for script in files.filter_map(|file| file.script().ok()) {
                 let blocks = script.root().all("bitmapfonts").flat_map(|it| it.all("textcolors"));

@@ -43,6 +43,8 @@ pub(crate) struct Drawing<'a> {
     highlighted: &'a [usize],
     /// For each cell, the focuses that may be there and are not shown.
     alternatives: HashMap<Cell, Vec<usize>>,
+    /// For titles at their own size. It cannot be enlarged for a picture that is shrunk.
+    game_font: Option<Font>,
     pub(crate) spacing: Point,
     pub(crate) padding: f32,
 }
@@ -93,8 +95,19 @@ impl<'a> Drawing<'a> {
         {
             alternatives.entry(showing.cells[focus]).or_default().push(focus);
         }
-        let spacing = spacing_of(art.snapshot)?.unwrap_or(SPACING);
-        Ok(Drawing { art, tree, situation, highlighted, alternatives, spacing, padding: 16.0 })
+        let (spacing, font) = screen_of(art.snapshot)?;
+        let (spacing, game_font) =
+            (spacing.unwrap_or(SPACING), font.and_then(|name| art.font_if_present(&name)));
+        Ok(Drawing {
+            art,
+            tree,
+            situation,
+            highlighted,
+            alternatives,
+            game_font,
+            spacing,
+            padding: 16.0,
+        })
     }
 
     /// What shows these focuses.
@@ -238,21 +251,22 @@ impl<'a> Drawing<'a> {
     }
 }
 
-fn spacing_of(snapshot: &Snapshot) -> Result<Option<Point>, ToolError> {
-    let Some(file) = snapshot.file("interface/nationalfocusview.gui") else { return Ok(None) };
-    let script = file.script()?;
-    let is_it = |node: &Node<'_>| node.text_of("name").is_some_and(|name| name == "focus_spacing");
-    let position = script
-        .root()
-        .children()
-        .flat_map(Node::children)
-        .find(is_it)
-        .and_then(|it| it.get("position"));
-    let side = |key| {
-        position?
-            .number_of(key)
-            .filter(|side| (1.0..=1000.0).contains(side))
-            .map(|side| side as f32)
+/// The grid's spacing and the name of the titles' font, where the focus screen sets them.
+fn screen_of(snapshot: &Snapshot) -> Result<(Option<Point>, Option<String>), ToolError> {
+    let Some(file) = snapshot.file("interface/nationalfocusview.gui") else {
+        return Ok((None, None));
     };
-    Ok(side("x").zip(side("y")).map(|(x, y)| Point::new(x, y)))
+    let script = file.script()?;
+    let is_named =
+        |node: &Node<'_>, name: &str| node.text_of("name").is_some_and(|own| own == name);
+    let element =
+        |name| script.root().children().flat_map(Node::children).find(|it| is_named(it, name));
+    let side = |key| {
+        let side = element("focus_spacing")?.get("position")?.number_of(key)?;
+        (1.0..=1000.0).contains(&side).then_some(side as f32)
+    };
+    let title = element("national_focus_item")
+        .and_then(|item| item.children().find(|it| is_named(it, "name")));
+    let spacing = side("x").zip(side("y")).map(|(x, y)| Point::new(x, y));
+    Ok((spacing, title.and_then(|title| title.text_of("font")).map(Into::into)))
 }

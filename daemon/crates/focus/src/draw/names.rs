@@ -1,6 +1,6 @@
 //! The names of branches on an overview.
 
-use hoi4d_scene::{Figure, Font, Label, Rect, Scene, Wrap, theme};
+use hoi4d_scene::{Figure, Font, Label, Point, Rect, Scene, Wrap, theme};
 
 use super::Drawing;
 use crate::branches::Branch;
@@ -17,6 +17,7 @@ impl Drawing<'_> {
         let mut largest_first: Vec<_> = branches.iter().enumerate().collect();
         largest_first.sort_by_key(|(_, branch)| std::cmp::Reverse(branch.focuses.len()));
         let (mut taken, size) = (Vec::<Rect>::new(), NAME_SIZE / scale);
+        let mut tags = Vec::new();
         for (number, branch) in largest_first {
             let (colour, top) = (theme::series(number), self.rect(branch.top));
             let title = self.art.title(self.tree.focuses[branch.top].title_key());
@@ -35,15 +36,14 @@ impl Drawing<'_> {
             else {
                 continue;
             };
-            scene.add(Figure::line(vec![rect.centre(), top.centre()]).stroked(colour, 1.5 / scale));
-            scene.add(
-                Figure::rounded(rect, size / 4.0)
-                    .filled(theme::BACKGROUND.faded(0.92))
-                    .stroked(colour, 1.0 / scale),
-            );
-            scene.add(Label::centred(name, rect.centre()));
+            let foot = Point::new(top.centre().x, top.y + size / 2.0);
+            scene.add(Figure::line(vec![rect.centre(), foot]).stroked(colour, 1.5 / scale));
+            let tag = Figure::rounded(rect, size / 4.0).filled(theme::BACKGROUND.faded(0.92));
+            tags.push(tag.stroked(colour, 1.0 / scale).into());
+            tags.push(Label::centred(name, rect.centre()).into());
             taken.push(rect.grown(size / 8.0));
         }
+        scene.items.extend(tags);
         scene.bounds =
             Rect::enclosing(taken.into_iter().chain([scene.bounds])).unwrap_or(scene.bounds);
     }

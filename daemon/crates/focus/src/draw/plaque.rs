@@ -36,11 +36,10 @@ impl Drawing<'_> {
         // A large title needs all the room that there is between two plaques.
         let width = if size > 16.0 { width + 10.0 } else { width };
         let set = |size: f32, lines| {
-            self.art.paragraph(
-                &title,
-                &Font::new(size, theme::TEXT),
-                Wrap { width: width - 8.0, lines },
-            )
+            let game_font = self.game_font.clone().filter(|_| size == TITLE_SIZE);
+            let mut font = game_font.unwrap_or_else(|| Font::new(size, theme::TEXT));
+            font.colour = theme::TEXT;
+            self.art.paragraph(&title, &font, Wrap { width: width - 8.0, lines })
         };
         let longest_word = title
             .split([' ', '-', '_'])

@@ -9,11 +9,12 @@ use serde::Deserialize;
 
 use super::editor::{Editor, set_entries};
 use super::fields::{Fields, Place};
-use crate::FOCUS_PLACEMENT_INVALID;
 use crate::arrange::Beside;
 use crate::board::{Board, Measures};
+use crate::lint::collisions;
 use crate::tree::{Tree, sum};
 use crate::view::{Known, View};
+use crate::{FOCUS_COMPACT_QUALITY_BLOCKED, FOCUS_PLACEMENT_INVALID};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -145,7 +146,12 @@ impl Editor {
                 .min_by_key(|it| it.measures().cost())
                 .expect("there are three");
         }
-        self.write_board(&tree, &view, &board)
+        let has_moved = self.write_board(&tree, &view, &board)?;
+        if tree.is_stand_in() && collisions(&self.draft.settle()?)? > collisions(&snapshot)? {
+            let message = "the shared focuses would cover others in a tree that imports them";
+            return Err(ToolError::new(FOCUS_COMPACT_QUALITY_BLOCKED, message));
+        }
+        Ok(has_moved)
     }
 
     /// Finds cells for the new focuses that have none, after moving the old ones that were given one.

@@ -1,6 +1,6 @@
 //! The small operations. Each changes only the entries that it must.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use hoi4d_edit::{FileEdit, script_value};
 use hoi4d_index::Snapshot;
 use hoi4d_rules::Kind;
@@ -168,10 +168,10 @@ impl Editor {
         added: &[&Fields],
     ) -> Result<(), ToolError> {
         let (mut blocks, mut earlier) = (Vec::new(), HashSet::new());
-        for fields in added {
+        for fields in anchors_first(added) {
             let (id, [head, tail]) = (&fields.id, fields.entries()?);
-            let kind = Kind::named(if tree.is_palette() { "continuous_focus" } else { "focus" });
-            let rival = kind.and_then(|kind| snapshot.definition(kind, id));
+            let kind = if tree.is_palette() { Kind::CONTINUOUS_FOCUS } else { Kind::FOCUS };
+            let rival = snapshot.definition(kind, id);
             if rival.is_some() || earlier.contains(id) {
                 let place = rival.map_or("in this call".into(), |it| {
                     format!("at {}:{}", it.file.path(), it.line())
@@ -330,6 +330,20 @@ impl Editor {
         }
         self.change(gone, |edit, block| edit.remove(block.span()))
     }
+}
+
+/// In the order given, except that the game needs an anchor before what is placed by it.
+fn anchors_first<'a>(added: &[&'a Fields]) -> Vec<&'a Fields> {
+    let places: HashMap<_, _> = added.iter().enumerate().map(|(at, it)| (&it.id, at)).collect();
+    let anchor = |&at: &usize| places.get(added[at].place.relative_to.as_ref()?).copied();
+    let (mut is_listed, mut listed) = (vec![false; added.len()], Vec::new());
+    for start in 0..added.len() {
+        let chain = std::iter::successors(Some(start), anchor);
+        let new: Vec<_> =
+            chain.take_while(|&at| !std::mem::replace(&mut is_listed[at], true)).collect();
+        listed.extend(new.into_iter().rev().map(|at| added[at]));
+    }
+    listed
 }
 
 /// Into the last block with this key if `joins`, and otherwise in a block of their own.

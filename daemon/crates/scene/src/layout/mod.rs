@@ -12,9 +12,13 @@ mod solver;
 mod tests;
 
 use hashbrown::HashMap;
+use rayon::prelude::*;
 
 /// The least distance between the centres of two nodes in a layer. Lines pass at 1.
 pub const NODE_SPACING: i32 = 2;
+
+/// Unconnected parts stand side by side up to at least this width.
+const ROW_WIDTH: i32 = 64;
 
 /// Nodes are numbered from 0. Where nothing else decides, they keep that order.
 #[derive(Clone, Debug, Default)]
@@ -83,41 +87,81 @@ impl Graph {
             cells: vec![Cell::default(); self.nodes],
             routes: vec![Vec::new(); self.edges.len()],
         };
-        let (mut left, mut loose) = (0, Vec::new());
-        for (nodes, (graph, edges)) in components.iter().zip(graphs) {
-            if graph.nodes == 1 && graph.pins.is_empty() {
-                loose.push(nodes[0]);
-                continue;
+        let is_loose = |graph: &Graph| graph.nodes == 1 && graph.pins.is_empty();
+        let (loose, joined): (Vec<_>, Vec<_>) =
+            components.into_iter().zip(graphs).partition(|(_, (graph, _))| is_loose(graph));
+        let laid = joined
+            .into_par_iter()
+            .map(|(nodes, (graph, edges))| (nodes, edges, graph.connected_layout()));
+        let mut pieces: Vec<_> = laid.collect();
+        // Nodes without edges fill one block, about twice as wide as it is deep.
+        let columns = (2 * loose.len()).isqrt().max(4);
+        let cell = |at: usize| Cell {
+            layer: (at / columns) as i32,
+            x: (at % columns) as i32 * NODE_SPACING,
+        };
+        let block = Layout { cells: (0..loose.len()).map(cell).collect(), routes: Vec::new() };
+        pieces.push((loose.iter().map(|(nodes, _)| nodes[0]).collect(), Vec::new(), block));
+        let sizes: Vec<_> = pieces.iter().map(|(.., piece)| piece.size()).collect();
+        for ((nodes, edges, piece), corner) in
+            pieces.into_iter().zip(pack(&sizes, self.pins.is_empty()))
+        {
+            let moved =
+                |cell: Cell| Cell { layer: cell.layer + corner.layer, x: cell.x + corner.x };
+            nodes
+                .iter()
+                .zip(piece.cells)
+                .for_each(|(&node, cell)| layout.cells[node] = moved(cell));
+            for (&edge, route) in edges.iter().zip(piece.routes) {
+                layout.routes[edge] = route.into_iter().map(moved).collect();
             }
-            let (Layout { cells, routes }, width) = graph.connected_layout(left);
-            nodes.iter().zip(cells).for_each(|(&node, cell)| layout.cells[node] = cell);
-            edges.iter().zip(routes).for_each(|(&edge, route)| layout.routes[edge] = route);
-            left += width + NODE_SPACING + 1;
-        }
-        // Nodes without edges fill a block at the end, no deeper than it need be.
-        let deepest = layout.cells.iter().map(|cell| cell.layer).max().unwrap_or(0);
-        let depth = loose.len().isqrt().min(deepest as usize + 1).max(loose.len().isqrt() / 2);
-        let columns = loose.len().div_ceil(depth.max(1));
-        for (place, node) in loose.into_iter().enumerate() {
-            let x = left + (place % columns) as i32 * NODE_SPACING;
-            layout.cells[node] = Cell { layer: (place / columns) as i32, x };
         }
         layout
     }
 
-    /// The layout from `left` on, and its width.
-    fn connected_layout(&self, left: i32) -> (Layout, i32) {
+    /// From column 0 on.
+    fn connected_layout(&self) -> Layout {
         let layers = layers::assign(self);
         let top = layers.iter().copied().min().unwrap_or(0);
         let (part, lanes) = Part::new(self, layers.iter().map(|it| (it - top) as usize).collect());
         let xs = positions::assign(&part, &order::arrange(&part));
-        let [least, most] = [xs.iter().min(), xs.iter().max()].map(|x| x.copied().unwrap_or(0));
-        let cell =
-            |at: usize| Cell { layer: top + part.layer[at] as i32, x: left + xs[at] - least };
-        let cells = (0..self.nodes).map(cell).collect();
+        let least = xs.iter().copied().min().unwrap_or(0);
+        let cell = |at: usize| Cell { layer: top + part.layer[at] as i32, x: xs[at] - least };
         let routes = lanes.into_iter().map(|lane| lane.into_iter().map(cell).collect()).collect();
-        (Layout { cells, routes }, most - least)
+        Layout { cells: (0..self.nodes).map(cell).collect(), routes }
     }
+}
+
+impl Layout {
+    /// The room that it needs, with a gap after it and below it.
+    fn size(&self) -> Cell {
+        let cells = self.cells.iter().chain(self.routes.iter().flatten());
+        cells.fold(Cell::default(), |size, cell| Cell {
+            layer: size.layer.max(cell.layer + 2),
+            x: size.x.max(cell.x + NODE_SPACING + 1),
+        })
+    }
+}
+
+/// The corner of each piece: side by side in order and, if they may stack, under the shallowest
+/// stretch once the row is full.
+fn pack(sizes: &[Cell], may_stack: bool) -> Vec<Cell> {
+    let area: u64 = sizes.iter().map(|size| size.x as u64 * size.layer as u64).sum();
+    let widest = sizes.iter().map(|size| size.x).fold(ROW_WIDTH, i32::max);
+    let (mut left, mut depths) = (0, vec![0; widest.max((3 * area).isqrt() as i32) as usize]);
+    let mut place = |size: Cell| {
+        if !may_stack || size.x == 0 {
+            left += size.x;
+            return Cell { layer: 0, x: left - size.x };
+        }
+        let width = size.x as usize;
+        let starts = (0..=depths.len() - width).filter(|&x| x == 0 || depths[x - 1] != depths[x]);
+        let each = starts.map(|x| (depths[x..x + width].iter().copied().max().unwrap_or(0), x));
+        let (layer, x) = each.min().unwrap_or_default();
+        depths[x..x + width].fill(layer + size.layer);
+        Cell { layer, x: x as i32 }
+    };
+    sizes.iter().map(|&size| place(size)).collect()
 }
 
 impl Part {

@@ -9,6 +9,8 @@ const SWEEPS: usize = 12;
 const MAX_STARTS: usize = 48;
 /// Starts times edges. A large graph gets fewer starts.
 const EFFORT: usize = 30_000;
+/// A round of swaps compares about this many pairs of edges. A denser graph is only swept.
+const MAX_EDGE_PAIRS: usize = 200_000;
 
 #[derive(Clone)]
 struct Order<'a> {
@@ -75,6 +77,8 @@ impl<'a> Order<'a> {
 
     fn improved(mut self) -> (usize, Order<'a>) {
         let mut best = (self.crossings(), self.clone());
+        let degrees = self.part.above.iter().chain(&self.part.below).map(Vec::len);
+        let is_sparse = degrees.map(|degree| degree * degree).sum::<usize>() <= MAX_EDGE_PAIRS;
         for sweep in 0..SWEEPS {
             if best.0 == 0 {
                 break;
@@ -85,7 +89,7 @@ impl<'a> Order<'a> {
                 self.sort(if is_down { step } else { count - 1 - step }, fixed);
             }
             // Swaps that gain nothing are a way off a plateau.
-            for takes_ties in [sweep % 4 >= 2, false, false] {
+            for takes_ties in [sweep % 4 >= 2, false, false].into_iter().filter(|_| is_sparse) {
                 (0..count).for_each(|layer| self.swap_neighbours(layer, takes_ties));
             }
             let crossings = self.crossings();

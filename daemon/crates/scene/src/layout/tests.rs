@@ -38,6 +38,16 @@ fn a_cycle_keeps_its_entry_first_and_returns_by_a_lane() {
 }
 
 #[test]
+fn many_parts_stack_instead_of_making_a_strip() {
+    let edges: Vec<_> = (0..100).map(|pair| (2 * pair, 2 * pair + 1)).collect();
+    let mut places = places(&graph(200, &edges));
+    assert!(places.iter().all(|&(x, layer)| x < 64 && layer < 15));
+    places.sort_unstable();
+    places.dedup();
+    assert_eq!(places.len(), 200);
+}
+
+#[test]
 fn random_graphs_never_overlap_and_point_down() {
     let mut random = fastrand::Rng::with_seed(7);
     for _ in 0..150 {

@@ -50,6 +50,15 @@ fn every_format_decodes_by_its_content() {
 }
 
 #[test]
+fn bc7_decodes() {
+    let mut file = Vec::new();
+    dds::header::Header::new_image(4, 4, dds::Format::BC7_UNORM).write(&mut file).unwrap();
+    // Mode 6, with every bit of both end points set.
+    file.extend([0xc0].into_iter().chain([0xff; 15]));
+    assert_eq!(Image::decode(&file).unwrap().pixels(), [[255; 4]; 16]);
+}
+
+#[test]
 fn a_header_cannot_ask_for_any_amount_of_memory() {
     let mut file = dds(dds::Format::BC1_UNORM);
     file[12..20].copy_from_slice(&[0, 0, 1, 0, 0, 0, 1, 0]);

@@ -71,13 +71,32 @@ fn check(arguments: Value, list: &str, expected: Expect) {
 
 #[test]
 fn a_trace_has_every_caller_with_its_circumstances() {
-    check(json!({"selector": "a.2", "direction": "upstream"}), "edges", expect![]);
+    check(
+        json!({"selector": "a.2", "direction": "upstream"}),
+        "edges",
+        expect![[r#"
+        from=on_weekly fromKind=on_action to=a.2 line=1 in=random_events random=[{weight:1,of:4}]
+        from=a.1 fromKind=event to=a.2 line=5 option=a.1.a conditions=[NOT { tag = AAA }] scope=FROM random=[{weight:3,of:4}]
+        from=AAA - A fromKind=history to=a.2 line=1 conditions=[the game starts on or after 1939.1.1]
+        from=inner fromKind=scripted_effect to=a.1 line=2 scope=every_country delay={minDays:2,maxDays:5}
+        from=outer fromKind=scripted_effect to=inner line=1 conditions=[has_war = yes]
+        from=start fromKind=focus to=outer line=1 in=completion_reward"#]],
+    );
     check(
         json!({"selector": {"kind": "event", "eventId": "a.1"}, "direction": "upstream", "expandHelpers": false}),
         "edges",
-        expect![],
+        expect![
+            "from=start fromKind=focus to=a.1 line=1 via=[outer,inner] in=completion_reward conditions=[has_war = yes] scope=every_country delay={minDays:2,maxDays:5}"
+        ],
     );
-    check(json!({"selector": "on_weekly", "maxDepth": 1}), "nodes", expect![]);
+    check(
+        json!({"selector": "on_weekly", "maxDepth": 1}),
+        "nodes",
+        expect![[r#"
+        kind=on_action id=on_weekly line=1
+        kind=event id=a.2 line=9 type=news_event
+        kind=event id=a.9[N] unresolved=the id is completed at run time mayBe=[a.91]"#]],
+    );
     assert_eq!(inspect(json!({"selector": "a.2", "maxNodes": 2}))["leftOut"]["nodes"], 5);
     assert_eq!(
         inspect(json!({"selector": "a.11"})),
@@ -96,35 +115,83 @@ fn why_not_names_each_cause() {
             .map(|reason| format!("\n  {}: {}", reason["reason"], reason["message"]));
         format!("{id} {}{}", data["canFire"], reasons.collect::<String>())
     });
-    expect![].assert_eq(&reasons.join("\n").replace('"', ""));
+    expect![[r#"
+        a.2 true
+        a.4 false
+          caller_unreachable: its callers only call one another, and no root leads to them
+        a.5 false
+          tooltip_only: the call from `start` to `a.5` is in a tooltip, which runs nothing
+          flag_never_set: the call from `a.1` to `a.6` is under a condition that never holds: `has_global_flag = seen`, and nothing that can run first sets `seen`
+        a.6 false
+          flag_never_set: the call from `a.1` to `a.6` is under a condition that never holds: `has_global_flag = seen`, and nothing that can run first sets `seen`
+        a.7 null
+          short_date_window: the game polls this trigger every 20 days, so it can miss these dates
+        a.91 null
+          no_caller: `a.91` is triggered-only, and only a name that is completed at run time may call it
+        b.1 false
+          undeclared_namespace: no file has `add_namespace = b`, so the game rejects the id
+          flag_never_set: the `trigger` of `b.1` never holds: `OR = { has_country_flag = never always = no }`, and nothing that can run first sets `never`
+        a.50 false
+          file_not_loaded: `a.50` is in a file that the game does not read: events must be `.txt` files directly in `events`
+        old.1 false
+          hidden_file: `old.1` is in a file that is hidden, because mod has a file at the same path"#]].assert_eq(&reasons.join("\n").replace('"', ""));
 }
 
 #[test]
 fn the_other_modes_answer_inline() {
-    expect![].assert_eq(&inspect(json!({}))["summary"].to_string());
-    check(json!({"mode": "roots", "selector": "a.2"}), "roots", expect![]);
-    check(json!({"mode": "explain_path", "from": "start", "to": "a.6"}), "steps", expect![]);
+    expect![[r#"{"events":9,"eventsInAllLayers":9,"namespaces":2,"automatic":2,"hidden":0,"options":3,"calls":8,"callsByCaller":{"event":5,"history":1,"on_action":1,"scripted_effect":1},"neverFired":0,"unreachable":2,"undefinedTargets":0,"dynamicTargets":1}"#]].assert_eq(&inspect(json!({}))["summary"].to_string());
+    check(
+        json!({"mode": "roots", "selector": "a.2"}),
+        "roots",
+        expect![[r#"
+        kind=focus id=start line=1 fires=[outer]
+        kind=on_action id=on_weekly line=1 fires=[a.2]
+        kind=history id=AAA - A line=1 fires=[a.2]"#]],
+    );
+    check(
+        json!({"mode": "explain_path", "from": "start", "to": "a.6"}),
+        "steps",
+        expect![[r#"
+        from=start fromKind=focus to=outer line=1 in=completion_reward
+        from=outer fromKind=scripted_effect to=inner line=1 conditions=[has_war = yes]
+        from=inner fromKind=scripted_effect to=a.1 line=2 scope=every_country delay={minDays:2,maxDays:5}
+        from=a.1 fromKind=event to=a.6 line=7 option=2 conditions=[has_global_flag = seen]"#]],
+    );
     check(
         json!({"mode": "state_flow", "stateSubject": {"kind": "country_flag", "name": "seen"}}),
         "reads",
-        expect![],
+        expect![
+            "line=9 text=news_event = { id = a.2 is_triggered_only = yes trigger = { NOT = { has_country_flag = seen } } } from=a.2 fromKind=event downstreamOfWrite=true"
+        ],
     );
     check(
         json!({"mode": "impact", "impactSubject": {"kind": "helper", "name": "inner"}}),
         "unreachableWithoutIt",
-        expect![],
+        expect![[r#"
+            kind=event id=a.1 line=2
+            kind=event id=a.5 line=12
+            kind=event id=a.6 line=13"#]],
     );
     check(
         json!({"mode": "helper_expansion", "helperExpansion": {"rootIds": ["outer"]}}),
         "calls",
-        expect![],
+        expect![
+            "from=outer fromKind=scripted_effect to=a.1 line=1 via=[inner] conditions=[has_war = yes] scope=every_country delay={minDays:2,maxDays:5}"
+        ],
     );
     let proposed =
         json!([{"relativePath": "common/scripted_effects/a.txt", "source": "outer = { }"}]);
-    check(json!({"mode": "compare", "proposedSources": proposed}), "newlyUnreachable", expect![]);
+    check(
+        json!({"mode": "compare", "proposedSources": proposed}),
+        "newlyUnreachable",
+        expect![[r#"
+        kind=event id=a.1 line=2
+        kind=event id=a.5 line=12
+        kind=event id=a.6 line=13"#]],
+    );
     let counts = inspect(json!({"mode": "lint"}))["counts"].take();
     let own = counts.as_object().unwrap().iter().filter(|(code, _)| code.starts_with("EVENT"));
-    expect![].assert_eq(
+    expect!["EVENT_IMMEDIATE_CYCLE 1, EVENT_SCOPE_MISMATCH 1, EVENT_TARGET_READ_BEFORE_SAVE 1, EVENT_UNREACHABLE 2"].assert_eq(
         &own.map(|(code, count)| format!("{code} {count}")).collect::<Vec<_>>().join(", "),
     );
 }

@@ -69,32 +69,84 @@ fn a_left_grid_swaps_the_axes_and_items_have_their_own_sizes() {
 
 #[test]
 fn paths_are_alternatives_and_dependencies_are_not() {
-    check(json!({"technologyId": "end"}), "", expect![]);
+    check(
+        json!({"technologyId": "end"}),
+        "",
+        expect![
+            "{kind:technology,id:end,path:common/technologies/a.txt,rootKind:mod,line:7,folders:[{id:f,x:0.0,y:6.0}],needsAnyOf:[left,right],needsAllOf:[lone],grantedBy:[],grantedByTotal:0,bonuses:[],bonusesTotal:0}"
+        ],
+    );
     check(json!({"mode": "impact", "technologyId": "left"}), "cutOff", expect!["[]"]);
     check(json!({"mode": "impact", "technologyId": "lone"}), "cutOff", expect!["[end]"]);
     check(
         json!({"mode": "trace", "technologyId": "march", "direction": "prerequisites"}),
         "technologies",
-        expect![],
+        expect![
+            "[{kind:subdoctrine,id:march,path:common/doctrines/subdoctrines/land/a.txt,rootKind:mod,line:1,offeredBy:[foot]},{kind:doctrine_track,id:foot,path:common/doctrines/tracks/a.txt,rootKind:mod,line:1,offeredBy:[grand]},{kind:grand_doctrine,id:grand,path:common/doctrines/grand_doctrines/a.txt,rootKind:mod,line:1}]"
+        ],
     );
-    check(json!({"technologyId": "rot"}), "error", expect![]);
+    check(
+        json!({"technologyId": "rot"}),
+        "error",
+        expect!["there is no technology or doctrine `rot`; did you mean `root`?"],
+    );
 }
 
 #[test]
 fn grants_bonuses_and_unlocks_are_found() {
-    check(json!({"technologyId": "root"}), "bonuses", expect![]);
-    check(json!({"mode": "helper_expansion"}), "grants", expect![]);
-    check(json!({"mode": "bonus_coverage"}), "categories", expect![]);
-    check(json!({"mode": "unlocks", "targetId": "rush"}), "unlocks", expect![]);
+    check(
+        json!({"technologyId": "root"}),
+        "bonuses",
+        expect![
+            "[{from:study,fromKind:focus,path:common/national_focus/a.txt,rootKind:mod,command:add_tech_bonus,target:guns,line:1,bonus:0.5,uses:2.0}]"
+        ],
+    );
+    check(
+        json!({"mode": "helper_expansion"}),
+        "grants",
+        expect![
+            "[{from:teach,fromKind:scripted_effect,path:common/scripted_effects/a.txt,rootKind:mod,command:set_technology,target:root,line:1,calledBy:[study],calledByTotal:1}]"
+        ],
+    );
+    check(
+        json!({"mode": "bonus_coverage"}),
+        "categories",
+        expect!["[{id:ships,technologies:1,bonuses:0},{id:guns,technologies:1,bonuses:1}]"],
+    );
+    check(
+        json!({"mode": "unlocks", "targetId": "rush"}),
+        "unlocks",
+        expect![
+            "[{technology:march,path:common/doctrines/subdoctrines/land/a.txt,rootKind:mod,line:1,kind:combat_tactic,id:rush,defined:false}]"
+        ],
+    );
 }
 
 #[test]
 fn faults_and_changes_are_reported() {
     let codes = crate::lints::RULES.iter().map(|rule| rule.code.name).collect::<Vec<_>>();
-    check(json!({"mode": "lint", "codes": codes}), "counts", expect![]);
-    check(json!({"mode": "folders"}), "folders", expect![]);
+    check(
+        json!({"mode": "lint", "codes": codes}),
+        "counts",
+        expect![
+            "{TECH_CHILD_EARLIER_THAN_PARENTS:1,TECH_EXCLUSION_ONE_SIDED:1,TECH_FOLDER_COORDINATE_OVERLAP:1,TECH_GRIDBOX_MISSING:1,TECH_PREREQUISITE_CYCLE:1}"
+        ],
+    );
+    check(
+        json!({"mode": "folders"}),
+        "folders",
+        expect![
+            "[{id:f,technologies:5,years:[1930,1936],roots:[root,lone],rootsTotal:2,gui:interface/a.gui:2},{id:g,technologies:1,years:null,roots:[hen],rootsTotal:1,gui:null},{id:land,technologies:3,years:null,roots:[grand],rootsTotal:1,gui:null}]"
+        ],
+    );
     let proposed = json!([{"relativePath": "common/doctrines/grand_doctrines/a.txt", "source": "grand = { folder = land xp_cost = 5 tracks = { foot } }"}]);
-    check(json!({"mode": "compare", "proposedSources": proposed}), "changed", expect![]);
+    check(
+        json!({"mode": "compare", "proposedSources": proposed}),
+        "changed",
+        expect![
+            "[{id:grand,path:common/doctrines/grand_doctrines/a.txt,line:1,fields:{cost:{before:null,after:5.0}}}]"
+        ],
+    );
 }
 
 #[test]

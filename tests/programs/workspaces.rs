@@ -146,3 +146,36 @@ fn a_mod_reached_through_a_link_is_the_same_workspace() {
     assert_eq!(sandbox.connect_in("link/common").defined_in("second"), "mod");
     assert_eq!(sandbox.status()["workspaces"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn zipped_dlc_is_read_and_a_damaged_archive_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.small_mod("mod", "own");
+    sandbox.write("game/dlc/dlc001_a/dlc001.dlc", "archive = \"dlc/dlc001_a/dlc001.zip\"");
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    let picture = include_bytes!("../../docs/example/game/gfx/interface/goals/works.png");
+    let sprite =
+        b"spriteTypes = { spriteType = { name = GFX_zipped texturefile = \"gfx/a.png\" } }";
+    for (name, content) in
+        [("interface/a.gfx", &sprite[..]), ("gfx/a.png", picture), ("../out.gfx", sprite)]
+    {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut zip, content).unwrap();
+    }
+    sandbox.write("game/dlc/dlc001_a/dlc001.zip", zip.finish().unwrap().into_inner());
+    sandbox.write(
+        "mod/common/national_focus/a.txt",
+        "focus_tree = { id = t focus = { id = f icon = GFX_zipped } }",
+    );
+    let mut client = sandbox.connect(&["--mod-root", "mod", "--game-root", "game"]);
+    assert_eq!(client.defined_in("GFX_zipped"), "dlc");
+    let picture = client.data("focus_render", json!({"treeId": "t"}))["picture"].to_string();
+    assert!(!picture.contains("gfx/a.png") && !picture.contains("GFX_zipped"), "{picture}");
+
+    sandbox.write("game/dlc/dlc001_a/dlc001.zip", "damaged");
+    let reply = client.call("source_lookup", json!({"symbol": "GFX_zipped"}));
+    assert_eq!(
+        (&reply["code"], &reply["diagnostics"][0]["path"]),
+        (&json!("SYMBOL_NOT_FOUND"), &json!("dlc001.zip"))
+    );
+}

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 use std::{fmt, io};
 
-use hoi4d_layers::{GamePath, ReadError, RootKind, read_file, read_range};
+use hoi4d_layers::{Archive, GamePath, ReadError, RootKind, read_file, read_range};
 use hoi4d_rules::{Fault, FileClass, Kind, Language, Role, Scope, Target};
 use hoi4d_syntax::{Bytes, Script, Span};
 
@@ -97,7 +97,12 @@ impl<'a> SourceFile<'a> {
         if let Some(problem) = &self.file.problem {
             return Err(self.error(ReadError::Io(io::Error::other(problem.clone()))));
         }
-        let on_disk = self.path().on_disk(self.mount().layer.root());
+        let layer = &self.mount().layer;
+        if layer.is_archive {
+            return Archive::read_path(layer.root(), self.path(), MAX_ASSET_BYTES)
+                .map_err(|cause| self.error(cause));
+        }
+        let on_disk = self.path().on_disk(layer.root());
         let (content, stamp) =
             read_file(&on_disk, MAX_ASSET_BYTES).map_err(|cause| self.error(cause))?;
         let unchanged = |hash| self.file.stamp.vouches_for(stamp) || Digest::of(&content) == hash;

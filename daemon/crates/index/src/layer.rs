@@ -33,6 +33,9 @@ pub struct Layer {
     descriptor: Descriptor,
     pub(crate) unlisted: Vec<Notice>,
     unread: Vec<Notice>,
+    pub(crate) archive: Option<crate::archive::Archived>,
+    /// Whether the root is a zip file.
+    pub(crate) is_archive: bool,
 }
 
 impl Layer {
@@ -51,6 +54,8 @@ impl Layer {
             descriptor: Descriptor::default(),
             unlisted: Vec::new(),
             unread: Vec::new(),
+            archive: None,
+            is_archive: false,
         }
     }
 

@@ -4,6 +4,7 @@
 //! Nothing here watches or stores anything. The daemon feeds layers with changes and publishes
 //! snapshots; everything above reads only a [`Snapshot`].
 
+mod archive;
 mod cache;
 mod digest;
 mod extract;

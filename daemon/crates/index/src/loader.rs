@@ -129,6 +129,7 @@ impl Loader {
         let changes = files.into_iter().map(|(path, file)| (path, file.map(Arc::new)));
         let mut layer = layer.with(changes.collect());
         layer.unlisted = unlisted;
+        layer.archive = crate::archive::of(&layer, self.max_file_bytes.load(Ordering::Relaxed));
         Ok(Loaded { layer: Arc::new(layer), unsettled })
     }
 

@@ -49,12 +49,13 @@ pub(crate) fn assemble<E>(
         content.push(mount(RootKind::Game, root, Coverage::Content, &[])?);
         let game = content[0].layer.clone();
         for folder in dlc_folders(&game).iter().filter(|_| roots.include_dlc) {
-            content.push(mount(
-                RootKind::Dlc,
-                &folder.on_disk(game.root()),
-                Coverage::Content,
-                &[],
-            )?);
+            let dlc = mount(RootKind::Dlc, &folder.on_disk(game.root()), Coverage::Content, &[])?;
+            let zipped = dlc.layer.archive.clone().map(|(_, layer)| Mount {
+                name: format!("{}.zip", dlc.name),
+                layer,
+                ..dlc.clone()
+            });
+            content.extend(zipped.into_iter().chain([dlc]));
         }
     }
     for dependency in &roots.dependencies {

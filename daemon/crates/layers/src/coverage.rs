@@ -75,7 +75,7 @@ impl Coverage {
         match self {
             Coverage::Documents(_) => self.document_source(path).is_some(),
             Coverage::Content if path.folder().is_empty() => {
-                ["mod", "dlc"].iter().any(|extension| path.has_extension(extension))
+                ["mod", "dlc", "zip"].iter().any(|extension| path.has_extension(extension))
                     || path.name() == "launcher-settings.json"
             }
             Coverage::Content if path.is_under(SUITE_FOLDER) => path.has_extension("json"),

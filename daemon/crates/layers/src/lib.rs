@@ -3,6 +3,7 @@
 //! This is the one route by which game and mod folders are read. It knows nothing of what is in a
 //! file, except for descriptors.
 
+mod archive;
 mod coverage;
 mod descriptor;
 mod disk;
@@ -10,6 +11,7 @@ mod path;
 mod roots;
 mod tree;
 
+pub use archive::Archive;
 pub use coverage::{Coverage, DocumentSource, STAGED_EXTENSION, SUITE_FOLDER};
 pub use descriptor::Descriptor;
 pub use disk::{GameLog, ReadError, Stamp, read_file, read_range};

@@ -18,6 +18,7 @@ pub fn catalog() -> Catalog {
         hoi4d_focus::feature(),
         hoi4d_event::feature(),
         hoi4d_tech::feature(),
+        hoi4d_scenario::feature(),
         // The daemon's own come last.
         own,
     ])

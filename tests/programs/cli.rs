@@ -79,3 +79,28 @@ fn completions_name_the_commands() {
         assert!(Sandbox::new().stdout(&["completions", shell]).contains("print-client-config"));
     }
 }
+
+#[test]
+fn test_exits_by_its_cases_and_writes_junit() {
+    let sandbox = Sandbox::new();
+    sandbox.small_mod("one", "raise_morale");
+    let exit = |flags: &[&str]| {
+        sandbox.run(&[&["test", "one", "--junit", "out.xml"], flags].concat()).status.code()
+    };
+    assert_eq!(exit(&[]), Some(2), "a mod without suites has passed nothing");
+    let case = |id: &str, state: Value| {
+        json!({"id": id, "test": {
+            "scenario": {"state": state},
+            "steps": [{"source": {"kind": "scripted_effect", "id": "raise_morale"}}],
+            "assertions": [{"path": "stability", "expected": 0.6}],
+        }})
+    };
+    let cases = [case("known", json!({"stability": 0.5})), case("<open>", json!({}))];
+    sandbox.write("one/tests/a.suite.json", json!({"cases": cases}).to_string());
+    assert_eq!([exit(&["--allow-unresolved"]), exit(&["--no-daemon"])], [Some(0), Some(1)]);
+    let report = std::fs::read_to_string(sandbox.path("out.xml")).unwrap();
+    assert!(
+        report.contains("tests=\"2\" failures=\"1\"") && report.contains("&lt;open&gt;"),
+        "{report}"
+    );
+}

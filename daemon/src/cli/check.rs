@@ -5,12 +5,11 @@ use std::path::{Component, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context as _, anyhow, bail};
+use anyhow::{Context as _, anyhow};
 use hoi4d_protocol::Home;
 use serde_json::{Value, json};
 
 use super::request::{self, RootFlags};
-use crate::dispatch::{self, Delivery, Request};
 
 /// How often `--watch` asks the daemon whether anything changed.
 const WATCH_INTERVAL: Duration = Duration::from_millis(400);
@@ -40,10 +39,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(home: &Home, mut arguments: Arguments) -> ExitCode {
     arguments.roots.mod_root = arguments.folder.take().or(arguments.roots.mod_root);
-    check(home, &arguments).unwrap_or_else(|error| {
-        eprintln!("hoi4d: {}", request::printable(&format!("{error:#}")));
-        ExitCode::from(2)
-    })
+    check(home, &arguments).unwrap_or_else(request::could_not_run)
 }
 
 fn check(home: &Home, arguments: &Arguments) -> anyhow::Result<ExitCode> {
@@ -79,17 +75,7 @@ fn check(home: &Home, arguments: &Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn call(home: &Home, arguments: &Arguments, query: Value) -> anyhow::Result<Value> {
-    let request =
-        Request { tool: "mod_health".into(), arguments: query, delivery: Delivery::Whole };
-    let options = arguments.roots.options();
-    let envelope = match arguments.no_daemon {
-        true => dispatch::alone(home, options, request),
-        false => request::send(home, options, &request),
-    };
-    if envelope["status"] != "ok" {
-        bail!(request::describe_failure(&envelope));
-    }
-    Ok(envelope)
+    request::whole(home, &arguments.roots, arguments.no_daemon, "mod_health", query)
 }
 
 fn report_in(envelope: &Value) -> &str {

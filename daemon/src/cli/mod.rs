@@ -11,6 +11,7 @@ mod setup;
 mod start;
 mod status;
 mod stop;
+mod test;
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -39,6 +40,8 @@ enum Command {
     Lookup(lookup::Arguments),
     /// Print every finding in a mod; exit 1 if there are errors, and 2 if it could not run
     Check(check::Arguments),
+    /// Run the mod's test suites; exit 1 unless every case passes, and 2 if they could not run
+    Test(test::Arguments),
     /// Call any tool and print its reply as JSON
     Call(call::Arguments),
     /// Show the daemon's clients, memory and workspaces; exit 3 if it is not running
@@ -78,6 +81,7 @@ fn run(command_line: CommandLine) -> anyhow::Result<ExitCode> {
         Command::Setup(arguments) => setup::run(home, arguments),
         Command::Lookup(arguments) => lookup::run(home, arguments),
         Command::Check(arguments) => Ok(check::run(home, arguments)),
+        Command::Test(arguments) => Ok(test::run(home, arguments)),
         Command::Call(arguments) => call::run(home, arguments),
         Command::Status(arguments) => status::run(home, arguments),
         Command::Start => start::run(home),

@@ -1,6 +1,7 @@
 //! How a command calls a tool: the flags that name its roots, and one request to the daemon.
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use hoi4d_protocol::{
     ClientOptions, Failure, Fault, Given, Hello, Home, Launch, Purpose, connect_or_start, to_line,
@@ -8,7 +9,7 @@ use hoi4d_protocol::{
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::Value;
 
-use crate::dispatch::{Progress, Request};
+use crate::dispatch::{self, Delivery, Progress, Request};
 use crate::server::CallMessage;
 
 /// Bounds the tries of a command that meets one departing daemon after another.
@@ -61,6 +62,29 @@ pub(super) fn send(home: &Home, options: ClientOptions, request: &Request) -> Va
     });
     bar.inspect(ProgressBar::finish_and_clear);
     envelope.unwrap_or_else(|failure| failure.envelope())
+}
+
+/// The uncut envelope of a call that must succeed, from the daemon or from this process `alone`.
+pub(super) fn whole(
+    home: &Home,
+    roots: &RootFlags,
+    alone: bool,
+    tool: &str,
+    arguments: Value,
+) -> anyhow::Result<Value> {
+    let request = Request { tool: tool.into(), arguments, delivery: Delivery::Whole };
+    let envelope = match alone {
+        true => dispatch::alone(home, roots.options(), request),
+        false => send(home, roots.options(), &request),
+    };
+    anyhow::ensure!(envelope["status"] == "ok", describe_failure(&envelope));
+    Ok(envelope)
+}
+
+/// For a command whose exit code 1 means that it ran and found faults.
+pub(super) fn could_not_run(error: anyhow::Error) -> ExitCode {
+    eprintln!("hoi4d: {}", printable(&format!("{error:#}")));
+    ExitCode::from(2)
 }
 
 /// A failed envelope as a person reads it.

@@ -132,6 +132,11 @@ impl<'a> Evaluator<'a> {
         self.scopes.clone()
     }
 
+    /// Whether the facts came from history.
+    pub fn is_start(&self) -> bool {
+        self.world.is_start
+    }
+
     /// Fails if evaluation was cut short. Every answer since then has been unknown.
     pub fn check(&self) -> Result<(), ToolError> {
         self.failure.clone().map_or(Ok(()), Err)

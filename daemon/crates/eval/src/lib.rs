@@ -41,6 +41,7 @@ pub use scopes::Scopes;
 pub use triggers::{brief, keyword};
 pub use truth::{Gap, Reason, Truth};
 pub use value::{Entity, Fixed, Name, Value};
+pub use variables::operands;
 pub use weight::{Interval, Weight, WeightStep};
 
 hoi4d_tool::codes! { pub,

@@ -8,7 +8,7 @@ use hoi4d_syntax::{Node, Operator};
 use crate::expression::{Slot, comparison};
 use crate::families::{ARRAY, FLAG, FLAG_DAY, VARIABLE};
 use crate::world::REST;
-use crate::{Date, Entity, Evaluator, Fixed, Reason, Scopes, Truth, Value};
+use crate::{Date, Entity, Evaluator, Fixed, Key, Reason, Scopes, Truth, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Arithmetic {
@@ -71,10 +71,7 @@ pub(crate) enum Life {
 }
 
 /// The name and the operand of `{ var = x value = 1 }` or `{ x = 1 }`.
-pub(crate) fn operands<'n>(
-    node: Node<'n>,
-    name_key: &str,
-) -> Option<(Cow<'n, str>, Option<Node<'n>>)> {
+pub fn operands<'n>(node: Node<'n>, name_key: &str) -> Option<(Cow<'n, str>, Option<Node<'n>>)> {
     if let Some(name) = node.resolved() {
         return Some((name.text(), None));
     }
@@ -129,6 +126,12 @@ impl Evaluator<'_> {
         };
         self.store(&slot, life, value);
         true
+    }
+
+    /// Takes an amount from a fact, as the game takes a decision's cost.
+    pub fn pay(&mut self, balance: &Key, amount: &Value) {
+        let left = Arithmetic::Subtract.apply(&self.read(balance), amount);
+        self.write(&balance.entity, &balance.family, &balance.member, left);
     }
 
     /// A temporary that was never set starts from zero, unless a lasting variable has its name.

@@ -62,6 +62,7 @@ pub struct WeightStep {
     pub offset: u32,
     pub text: String,
     pub applies: Truth,
+    pub before: Interval,
     pub after: Interval,
 }
 
@@ -144,7 +145,7 @@ impl Evaluator<'_> {
                 was_zeroed |= applies == Truth::Yes && node.number_of("factor") == Some(0.0);
                 if trace.is_some() {
                     let (offset, text, after) = (node.span().start, brief(node), weight.interval);
-                    weight.steps.push(WeightStep { offset, text, applies, after });
+                    weight.steps.push(WeightStep { offset, text, applies, before, after });
                 }
             } else if has_operands {
                 self.operate(node, &mut weight, &mut has_days, scopes);

@@ -1,0 +1,26 @@
+//! Odds, timing and scores. A source becomes a surface of candidates, a scenario ranks them, and
+//! the analyses repeat that ranking with facts varied.
+
+pub(crate) mod analyze;
+mod cases;
+mod charts;
+mod distribution;
+mod focuses;
+mod formula;
+pub(crate) mod inspect;
+mod odds;
+mod plot;
+mod pool;
+mod rank;
+mod report;
+mod sequence;
+mod simulate;
+mod source;
+mod surface;
+mod sweep;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use rank::{decision_score, gate};
+pub(crate) use report::{interval_json, modifiers_json};
+pub(crate) use source::decisions_in;

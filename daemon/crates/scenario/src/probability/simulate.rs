@@ -1,0 +1,379 @@
+//! Seeded simulation of a ranking whose facts are uncertain.
+//!
+//! Script is not evaluated for each sample. The space of the facts is cut into boxes, lazily, until
+//! the ranking is exact across a box, and every sample that lands there then shares it.
+
+use fastrand::Rng;
+use hoi4d_eval::{Gap, Interval, Key, Truth};
+use hoi4d_tool::{Context, ToolError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::cases::{Case, Correlation};
+use super::distribution::{Axis, Uncertain};
+use super::inspect::{Common, Subject};
+use super::odds::{Entry, Rule, wilson};
+use super::rank::{Pick, Ranking};
+use super::report::{Metric, Report, interval_json, short};
+use crate::inputs::{Caveats, invalid, merged};
+
+/// Samples are stratified within blocks of this many.
+const BLOCK: usize = 4096;
+/// Past this many boxes, a sample that lands in an unsettled one is evaluated by itself.
+const MAX_BOXES: usize = 60_000;
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Method {
+    #[default]
+    LatinHypercube,
+    PseudoRandom,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Sampling {
+    #[schemars(range(min = 100, max = 10_000_000))]
+    pub(crate) samples: Option<usize>,
+    seed: Option<i64>,
+    #[schemars(range(min = 0.5, max = 0.999999))]
+    confidence_level: Option<f64>,
+    sampling_method: Option<Method>,
+}
+
+impl Sampling {
+    pub(crate) fn rng(&self) -> Rng {
+        Rng::with_seed(self.seed.unwrap_or(1) as u64)
+    }
+
+    /// The confidence interval of a frequency.
+    pub(crate) fn interval(&self, hits: f64, trials: f64) -> Interval {
+        wilson(
+            hits,
+            trials,
+            Normal::standard().inverse_cdf(0.5 + self.confidence_level.unwrap_or(0.95) / 2.0),
+        )
+    }
+}
+
+enum Cell {
+    Unseen,
+    /// On an axis, at a position that belongs to the first of two neighbouring cells.
+    Split(usize, i64, usize),
+    Settled(Box<Outcomes>),
+    Unresolved,
+}
+
+/// What a draw needs of an exact ranking. Candidates are numbered as the tallies are.
+struct Outcomes {
+    picks: Vec<Pick>,
+    tally_of: Vec<usize>,
+    /// For each candidate: its score, or for a timed event its chance within the horizon.
+    measures: Vec<f64>,
+}
+
+#[derive(Default)]
+struct Tally {
+    id: String,
+    hits: u64,
+    sum: f64,
+    span: Option<Interval>,
+}
+
+struct Simulation<'s, 'a> {
+    subject: &'s Subject<'a>,
+    case: &'s Case<'a>,
+    axes: Vec<(Axis, Key)>,
+    cells: Vec<Cell>,
+    tallies: Vec<Tally>,
+    caveats: Caveats,
+}
+
+/// Also puts the frequencies into `report`, so that bands and charts see them.
+pub(crate) fn simulate<'a>(
+    context: &Context<'_>,
+    subject: &Subject<'a>,
+    case: &Case<'a>,
+    report: &mut Report,
+    sampling: &Sampling,
+    common: &Common,
+) -> Result<Value, ToolError> {
+    let axes =
+        case.declared.uncertain_inputs.iter().map(Uncertain::axis).filter_map(Result::transpose);
+    let axes = axes.map(|axis| {
+        axis.map(|axis| (case.evaluator.clone().key(&axis.path), axis)).map(|it| (it.1, it.0))
+    });
+    let axes: Vec<(Axis, Key)> = axes.collect::<Result<_, _>>()?;
+    let mixing = mixing(&axes, &case.declared.correlations)?;
+    let mut caveats = report.ranking.caveats.clone();
+    caveats.gaps.clear();
+    let tallies = report
+        .ranking
+        .candidates
+        .iter()
+        .map(|it| Tally { id: it.id.clone(), ..Tally::default() })
+        .collect();
+    let mut simulation =
+        Simulation { subject, case, axes, cells: vec![Cell::Unseen], tallies, caveats };
+    let (samples, mut rng, mut unresolved) =
+        (sampling.samples.unwrap_or(100_000), sampling.rng(), 0);
+    let (mut sample, mut happened) = (vec![0; simulation.axes.len()], Vec::new());
+    let is_timed = !report.ranking.candidates.is_empty()
+        && report.metric(0, Metric::CumulativeChance).is_some();
+    for done in (0..samples).step_by(BLOCK) {
+        context.check_cancelled()?;
+        context.host.progress(done as u64, samples as u64);
+        let count = BLOCK.min(samples - done);
+        let shares = shares(
+            sample.len(),
+            count,
+            sampling.sampling_method.unwrap_or_default(),
+            mixing.as_deref(),
+            &mut rng,
+        );
+        for row in 0..count {
+            for ((position, (axis, _)), column) in
+                sample.iter_mut().zip(&simulation.axes).zip(&shares)
+            {
+                *position = axis.at(column[row]);
+            }
+            let lone;
+            let cell = match simulation.locate(&sample)? {
+                Some(cell) => &simulation.cells[cell],
+                None => {
+                    lone = simulation
+                        .settle(&sample.iter().map(|&it| (it, it)).collect::<Vec<_>>())?;
+                    &lone
+                }
+            };
+            match cell {
+                Cell::Settled(outcomes) => {
+                    outcomes.draw(is_timed, &mut simulation.tallies, &mut happened, &mut rng)
+                }
+                _ => unresolved += 1,
+            }
+        }
+    }
+    let (total, is_score) = (samples as f64, report.adapter.is_score());
+    let mut rows = Vec::new();
+    simulation.tallies.sort_by(|a, b| b.hits.cmp(&a.hits).then(b.sum.total_cmp(&a.sum)));
+    for Tally { id, hits, sum, span } in &simulation.tallies {
+        let (low, high) = (*hits as f64, (hits + unresolved) as f64);
+        let frequency = Interval { low: low / total, high: high / total };
+        if let Some(candidate) =
+            report.ranking.candidates.iter_mut().find(|it| it.id == *id && it.chance.is_some())
+        {
+            candidate.chance = Some(frequency);
+        }
+        let rare = common.diagnostic_thresholds.rare_outcome_minimum_observations.unwrap_or(30);
+        rows.push(match is_score {
+            true => merged(json!({"id": id}), json!({"meanValue": (unresolved == 0).then(|| short(sum / total)), "min": span.map(|it| short(it.low)), "max": span.map(|it| short(it.high))})),
+            false => merged(merged(json!({"id": id, "hits": hits}), interval_json("frequency", frequency)), json!({
+                "confidenceInterval": [short(sampling.interval(low, total).low), short(sampling.interval(high, total).high)],
+                "rare": (1..rare).contains(hits).then_some(true),
+            })),
+        });
+    }
+    let count = (rows.len() > common.limit()).then_some(rows.len());
+    rows.truncate(common.limit());
+    let fields = json!({
+        "scenario": case.name, "samples": samples, "seed": sampling.seed.unwrap_or(1),
+        "confidenceLevel": sampling.confidence_level.unwrap_or(0.95), "unresolvedSamples": unresolved,
+        "candidates": rows, "candidateCount": count,
+    });
+    Ok(merged(fields, simulation.caveats.to_json()))
+}
+
+impl Simulation<'_, '_> {
+    /// The settled or unresolved cell that holds a sample. Nothing once there is no room for more.
+    fn locate(&mut self, sample: &[i64]) -> Result<Option<usize>, ToolError> {
+        let mut cell = 0;
+        loop {
+            match self.cells[cell] {
+                Cell::Split(axis, at, first) => cell = first + usize::from(sample[axis] > at),
+                Cell::Unseen if self.cells.len() > MAX_BOXES => return Ok(None),
+                Cell::Unseen => {
+                    let settled = self.settle(&self.extent(sample))?;
+                    self.cells[cell] = settled;
+                }
+                _ => return Ok(Some(cell)),
+            }
+        }
+    }
+
+    /// The ends, on each axis, of the smallest cell so far that holds a sample.
+    fn extent(&self, sample: &[i64]) -> Vec<(i64, i64)> {
+        let (mut extent, mut cell): (Vec<_>, _) =
+            (self.axes.iter().map(|it| it.0.ends()).collect(), 0);
+        while let Cell::Split(axis, at, first) = self.cells[cell] {
+            let is_above = sample[axis] > at;
+            extent[axis] = if is_above { (at + 1, extent[axis].1) } else { (extent[axis].0, at) };
+            cell = first + usize::from(is_above);
+        }
+        extent
+    }
+
+    fn settle(&mut self, extent: &[(i64, i64)]) -> Result<Cell, ToolError> {
+        let mut evaluator = self.case.evaluator.clone();
+        for ((axis, key), &(low, high)) in self.axes.iter().zip(extent) {
+            evaluator.declare(key, axis.between(low, high));
+        }
+        let report = Report::of(
+            self.subject.question(self.case, false),
+            self.case,
+            evaluator,
+            self.subject.horizon,
+        )?;
+        let Ranking { candidates, picks, caveats, .. } = &report.ranking;
+        let measures: Option<Vec<f64>> =
+            (0..candidates.len()).map(|it| report.measure(it).exact()).collect();
+        if let Some(measures) = measures.filter(|_| report.ranking.is_exact()) {
+            let mut tally_of = Vec::new();
+            for (index, candidate) in candidates.iter().enumerate() {
+                let in_place = self
+                    .tallies
+                    .get(index)
+                    .is_some_and(|it| it.id == candidate.id)
+                    .then_some(index);
+                tally_of.push(
+                    in_place
+                        .or_else(|| self.tallies.iter().position(|it| it.id == candidate.id))
+                        .unwrap_or_else(|| {
+                            self.tallies
+                                .push(Tally { id: candidate.id.clone(), ..Tally::default() });
+                            self.tallies.len() - 1
+                        }),
+                );
+            }
+            let mut picks = picks.clone();
+            // Odds can be exact where a weight is not, as when one candidate has no rival.
+            for pick in picks.iter_mut().filter(|it| {
+                it.entries.iter().any(|it| it.is_offered.is_none() || it.weight.exact().is_none())
+            }) {
+                let odds = pick.rule.odds(&pick.entries);
+                let scale = if pick.rule == Rule::Percent { 100.0 } else { 1.0 };
+                pick.rule = if scale == 1.0 { Rule::Shares } else { pick.rule };
+                pick.entries = odds
+                    .iter()
+                    .map(|it| Entry {
+                        weight: Interval::point(it.low * scale),
+                        is_offered: Some(true),
+                    })
+                    .collect();
+            }
+            return Ok(Cell::Settled(Box::new(Outcomes { picks, tally_of, measures })));
+        }
+        let is_open = |&axis: &usize| {
+            extent[axis].0 < extent[axis].1
+                && caveats.gaps.contains(&Gap::Fact(self.axes[axis].0.path.as_str().into()))
+        };
+        let Some(axis) = (0..extent.len()).find(is_open) else {
+            self.caveats.gaps.extend(caveats.gaps.iter().cloned());
+            return Ok(Cell::Unresolved);
+        };
+        self.cells.extend([Cell::Unseen, Cell::Unseen]);
+        Ok(Cell::Split(
+            axis,
+            extent[axis].0 + (extent[axis].1 - extent[axis].0) / 2,
+            self.cells.len() - 2,
+        ))
+    }
+}
+
+impl Outcomes {
+    fn draw(
+        &self,
+        is_timed: bool,
+        tallies: &mut [Tally],
+        happened: &mut Vec<usize>,
+        rng: &mut Rng,
+    ) {
+        happened.clear();
+        for pick in &self.picks {
+            if pick
+                .inside
+                .as_ref()
+                .is_none_or(|(parent, reached)| *reached == Truth::Yes && happened.contains(parent))
+            {
+                happened.extend(
+                    pick.rule.draw(&pick.entries, rng).map(|it| pick.candidates.start + it),
+                );
+            }
+        }
+        for (index, &measure) in self.measures.iter().enumerate().filter(|_| self.picks.is_empty())
+        {
+            let tally = &mut tallies[self.tally_of[index]];
+            tally.sum += measure;
+            tally.span = Some(
+                tally.span.map_or(Interval::point(measure), |it| it.hull(Interval::point(measure))),
+            );
+            happened.extend((is_timed && rng.f64() < measure).then_some(index));
+        }
+        happened.iter().for_each(|&index| tallies[self.tally_of[index]].hits += 1);
+    }
+}
+
+/// For each axis, a column of shares between 0 and 1. Correlated ones go through a Gaussian copula.
+fn shares(
+    axes: usize,
+    count: usize,
+    method: Method,
+    mixing: Option<&[Vec<f64>]>,
+    rng: &mut Rng,
+) -> Vec<Vec<f64>> {
+    let mut column = |_| {
+        let mut shares: Vec<f64> = (0..count).map(|_| rng.f64()).collect();
+        if method == Method::LatinHypercube {
+            shares
+                .iter_mut()
+                .enumerate()
+                .for_each(|(stratum, share)| *share = (stratum as f64 + *share) / count as f64);
+            rng.shuffle(&mut shares);
+        }
+        shares
+    };
+    let mut columns: Vec<Vec<f64>> = (0..axes).map(&mut column).collect();
+    let Some(mixing) = mixing else { return columns };
+    let normal = Normal::standard();
+    columns.iter_mut().flatten().for_each(|share| *share = normal.inverse_cdf(share.max(1e-300)));
+    let mixed = |weights: &Vec<f64>| {
+        (0..count)
+            .map(|row| {
+                normal.cdf(weights.iter().zip(&columns).map(|(weight, it)| weight * it[row]).sum())
+            })
+            .collect()
+    };
+    mixing.iter().map(mixed).collect()
+}
+
+/// The Cholesky factor of the correlations, if there are any.
+fn mixing(
+    axes: &[(Axis, Key)],
+    correlations: &[Correlation],
+) -> Result<Option<Vec<Vec<f64>>>, ToolError> {
+    let mut matrix = vec![vec![0.0; axes.len()]; axes.len()];
+    for Correlation { left, right, coefficient } in correlations {
+        let find = |path: &String| {
+            axes.iter().position(|it| it.0.path == *path).ok_or_else(|| {
+                invalid(format!("the correlated `{path}` is not an uncertain input"))
+            })
+        };
+        let (left, right) = (find(left)?, find(right)?);
+        matrix[left.max(right)][left.min(right)] = *coefficient;
+    }
+    for row in 0..axes.len() {
+        for column in 0..=row {
+            let known: f64 = (0..column).map(|it| matrix[row][it] * matrix[column][it]).sum();
+            matrix[row][column] = match row == column {
+                true if known > 1.0 + 1e-6 => {
+                    return Err(invalid("the correlations contradict each other"));
+                }
+                true => (1.0 - known).max(1e-18).sqrt(),
+                false => (matrix[row][column] - known) / matrix[column][column],
+            };
+        }
+    }
+    Ok((!correlations.is_empty()).then_some(matrix))
+}

@@ -56,7 +56,7 @@ pub(crate) fn detail(
         "unlocks": tree.ids(tree.children[focus].iter().copied().take(NAMES_SHOWN)),
         "fires": fired(context.snapshot, member)?,
     });
-    crate::inspect::merge(&mut detail, more);
+    hoi4d_tool::merge(&mut detail, more);
     Ok(detail)
 }
 

@@ -6,7 +6,9 @@ use hoi4d_eval::{SCENARIO_HELP, Scenario};
 use hoi4d_index::Snapshot;
 use hoi4d_rules::Kind;
 use hoi4d_scene::Art;
-use hoi4d_tool::{Context, Finding, Page, Reply, Severity, Tool, ToolError, rename_field};
+use hoi4d_tool::{
+    Context, Finding, Page, Reply, Severity, Tool, ToolError, merge, rename_field, tidy,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -144,20 +146,6 @@ impl Arguments {
         let next = (offset + shown.len() < total).then_some(offset + shown.len());
         data[name] = shown.into();
         merge(data, json!({"total": total, "nextOffset": next}));
-    }
-}
-
-/// Without the fields that are null.
-pub(crate) fn tidy(mut value: Value) -> Value {
-    if let Value::Object(fields) = &mut value {
-        fields.retain(|_, field| !field.is_null());
-    }
-    value
-}
-
-pub(crate) fn merge(into: &mut Value, more: Value) {
-    if let (Value::Object(into), Value::Object(more)) = (into, tidy(more)) {
-        into.extend(more);
     }
 }
 

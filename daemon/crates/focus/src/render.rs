@@ -2,14 +2,14 @@
 
 use hoi4d_eval::{SCENARIO_HELP, Scenario};
 use hoi4d_scene::{Art, Output, Picture, Point, Rect, Scene};
-use hoi4d_tool::{Context, Diagnostic, Reply, Severity, Tool, ToolError, rename_field};
+use hoi4d_tool::{Context, Diagnostic, Reply, Severity, Tool, ToolError, merge, rename_field};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::branches::Forest;
 use crate::draw::{Drawing, is_legible};
-use crate::inspect::{listed_branches, merge, summary};
+use crate::inspect::{listed_branches, summary};
 use crate::select::{self, Selector, Situation};
 use crate::{FAMILY, FOCUS_HIDDEN};
 

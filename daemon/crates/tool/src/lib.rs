@@ -24,7 +24,7 @@ pub use finding::{Category, Finding, Ignore, Lint, Rule};
 pub use inputs::{game_path, kinds_meant_by, language_named, rename_field, symbol_not_found};
 pub use items::{Defined, Named, Usage};
 pub use proposed::{Comparison, Proposed};
-pub use reply::{Artifact, Diagnostic, Page, Reply, Severity, Status};
+pub use reply::{Artifact, Diagnostic, Page, Reply, Severity, Status, merge, tidy};
 pub use schema::{FieldDescription, describe_fields};
 pub use writing::{Commit, FileChange, Journal, JournalledFile, Transaction};
 

@@ -119,3 +119,18 @@ impl<T> Page<T> {
         Page { items, total, next: (end < total).then_some(end) }
     }
 }
+
+/// An object without its null fields.
+pub fn tidy(mut value: Value) -> Value {
+    if let Value::Object(fields) = &mut value {
+        fields.retain(|_, field| !field.is_null());
+    }
+    value
+}
+
+/// Adds one object's fields to another, except the null ones.
+pub fn merge(into: &mut Value, more: Value) {
+    if let (Value::Object(into), Value::Object(more)) = (into, tidy(more)) {
+        into.extend(more);
+    }
+}

@@ -9,14 +9,16 @@ mod plan;
 
 use hoi4d_edit::Draft;
 use hoi4d_scene::{Art, Picture};
-use hoi4d_tool::{Context, INVALID_ARGUMENTS, Reply, Status, Tool, ToolError, rename_field};
+use hoi4d_tool::{
+    Context, INVALID_ARGUMENTS, Reply, Status, Tool, ToolError, merge, rename_field, tidy,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::FAMILY;
 use crate::draw::{Drawing, is_legible};
-use crate::inspect::{merge, summary, tidy};
+use crate::inspect::summary;
 use crate::select::{self, Selector, Situation};
 use editor::Editor;
 use layout::{Layout, LayoutMode};

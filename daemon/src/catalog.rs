@@ -19,6 +19,7 @@ pub fn catalog() -> Catalog {
         hoi4d_event::feature(),
         hoi4d_tech::feature(),
         hoi4d_scenario::feature(),
+        hoi4d_gui::feature(),
         // The daemon's own come last.
         own,
     ])

@@ -17,6 +17,8 @@ mod tests;
 pub mod theme;
 
 pub use diagram::{Arrow, Card, Diagram, Flow};
-pub use hoi4d_raster::{Align, Art, Colour, Cutout, Font, Image, Point, Rect, Wrap, plain};
+pub use hoi4d_raster::{
+    Align, Art, Colour, Cutout, Font, Image, Missing, Point, Rect, Wrap, plain,
+};
 pub use picture::{INLINE_SIDE, Output, Picture};
 pub use scene::{Figure, Fit, Form, Group, Item, Label, Mark, Placed, Scene, Stroke};

@@ -12,6 +12,7 @@ use hoi4d_syntax::Node;
 use crate::tree::Tree;
 
 const VIEWS: [&str; 2] = ["countrytechtreeview", "countrydoctrineview"];
+const SCREEN: Point = Point { x: 1920.0, y: 1080.0 };
 /// The base game's items, relative to their slot, for a folder whose own are absent.
 const LARGE_ITEM: Rect = Rect { x: -56.0, y: -7.0, width: 183.0, height: 84.0 };
 const SMALL_ITEM: Rect = Rect { x: 0.0, y: 0.0, width: 72.0, height: 72.0 };
@@ -41,11 +42,20 @@ struct Grid {
     format: String,
 }
 
-fn pair(block: Option<Node<'_>>) -> Option<Point> {
-    let number = |keys: [&str; 2]| {
-        keys.into_iter().find_map(|key| block?.number_of(key)).unwrap_or(0.0) as f32
+/// A position or size, whose percentages are of `room`.
+fn pair(block: Option<Node<'_>>, room: Point) -> Option<Point> {
+    let length = |keys: [&str; 2], whole: f32| {
+        let text = keys.into_iter().find_map(|key| block?.text_of(key))?;
+        let number: f32 =
+            text.trim_end_matches('%').parse().ok().filter(|number: &f32| number.is_finite())?;
+        Some(if text.ends_with('%') { number * whole / 100.0 } else { number })
     };
-    block.map(|_| Point::new(number(["x", "width"]), number(["y", "height"])))
+    block.map(|_| {
+        Point::new(
+            length(["x", "width"], room.x).unwrap_or(0.0),
+            length(["y", "height"], room.y).unwrap_or(0.0),
+        )
+    })
 }
 
 impl<'a> Folder<'a> {
@@ -70,7 +80,7 @@ impl<'a> Folder<'a> {
         let mut grids = HashMap::new();
         script
             .node_at(container.span())
-            .inspect(|&node| folder.gather(node, Point::default(), &mut grids));
+            .inspect(|&node| folder.gather(node, Point::default(), SCREEN, &mut grids));
 
         let large = item(snapshot, &format!("techtree_{name}_item"))?;
         let small =
@@ -120,15 +130,31 @@ impl<'a> Folder<'a> {
         Ok(Some(folder))
     }
 
-    fn gather(&mut self, container: Node<'_>, origin: Point, grids: &mut HashMap<String, Grid>) {
+    fn gather(
+        &mut self,
+        container: Node<'_>,
+        origin: Point,
+        outer: Point,
+        grids: &mut HashMap<String, Grid>,
+    ) {
+        let room = pair(container.get("size"), outer).filter(|size| size.x > 0.0).unwrap_or(outer);
         for element in container.children().filter(|element| element.is_block()) {
-            let at = pair(element.get("position")).unwrap_or_default().moved(origin.x, origin.y);
+            let at =
+                pair(element.get("position"), room).unwrap_or_default().moved(origin.x, origin.y);
             if element.key_is("gridboxtype") {
-                let slot = pair(element.get("slotsize")).unwrap_or(Point::new(70.0, 70.0));
+                let slot = pair(element.get("slotsize"), room).unwrap_or(Point::new(70.0, 70.0));
                 let format = element.text_of("format").unwrap_or_default().to_ascii_uppercase();
+                // The first slot is at the middle of the side that the format names. The base game's
+                // armour trees line up with their labels only so.
+                let size = pair(element.get("size"), room).unwrap_or(slot);
+                let origin = match &*format {
+                    "UP" | "DOWN" => at.moved((size.x - slot.x) / 2.0, 0.0),
+                    "LEFT" | "RIGHT" => at.moved(0.0, (size.y - slot.y) / 2.0),
+                    _ => at,
+                };
                 grids.insert(
                     element.text_of("name").unwrap_or_default().into_owned(),
-                    Grid { origin: at, slot, format },
+                    Grid { origin, slot, format },
                 );
             } else if element.key_is("instanttextboxtype") {
                 self.captions.extend(
@@ -138,7 +164,7 @@ impl<'a> Folder<'a> {
                         .map(|text| (text.into_owned(), at)),
                 );
             } else if element.key_is("containerwindowtype") {
-                self.gather(element, at, grids);
+                self.gather(element, at, room, grids);
             }
         }
     }
@@ -154,8 +180,10 @@ fn item(snapshot: &Snapshot, name: &str) -> Result<Option<Rect>, SourceError> {
     };
     let script = found.file.script()?;
     let rect = script.node_at(found.span()).and_then(|node| {
-        let (corner, size) =
-            (pair(node.get("position")).unwrap_or_default(), pair(node.get("size"))?);
+        let (corner, size) = (
+            pair(node.get("position"), SCREEN).unwrap_or_default(),
+            pair(node.get("size"), SCREEN)?,
+        );
         (size.x > 0.0 && size.y > 0.0).then(|| Rect::new(corner.x, corner.y, size.x, size.y))
     });
     Ok(rect)

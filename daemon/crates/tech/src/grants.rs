@@ -10,7 +10,7 @@ use hoi4d_tool::Context;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::tree::words;
+use crate::tree::{Tech, words};
 
 const GIVING: [&str; 3] = ["set_technology", "set_grand_doctrine", "set_sub_doctrine"];
 const BOOSTING: [&str; 3] = ["add_tech_bonus", "add_doctrine_cost_reduction", "research_bonus"];
@@ -18,9 +18,12 @@ const AMOUNTS: [&str; 4] = ["bonus", "uses", "ahead_reduction", "cost_reduction"
 
 /// One command's effect on one technology or category.
 #[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Grant {
     pub(crate) command: &'static str,
     pub(crate) target: String,
+    /// A category may have the name of a technology.
+    pub(crate) is_category: bool,
     line: u32,
     #[serde(flatten)]
     amounts: hoi4d_tool::Object,
@@ -37,6 +40,11 @@ pub(crate) struct Granted<'a> {
 impl<'a> Granted<'a> {
     pub(crate) fn is_bonus(&self) -> bool {
         BOOSTING.contains(&self.grant.command)
+    }
+
+    pub(crate) fn is_for(&self, tech: &Tech<'_>) -> bool {
+        let Grant { target, is_category, .. } = &self.grant;
+        if *is_category { tech.categories.contains(target) } else { target == tech.id() }
     }
 
     pub(crate) fn owner(&self) -> Option<Definition<'a>> {
@@ -66,15 +74,16 @@ impl<'a> Granted<'a> {
     }
 }
 
-/// Every grant whose target is one of these technologies or categories, history last.
-pub(crate) fn of<'a>(
+/// Every grant for one of these technologies or their categories, history last.
+pub(crate) fn of<'a, 't>(
     snapshot: &'a Snapshot,
-    targets: &HashSet<&str>,
+    techs: impl Iterator<Item = &'t Tech<'t>>,
 ) -> Result<Vec<Granted<'a>>, SourceError> {
-    let users = targets
-        .iter()
-        .flat_map(|name| snapshot.references_like(name))
-        .filter(|found| found.target() != Kind::LOCALISATION.into());
+    let named = |tech: &'t Tech<'t>| {
+        tech.categories.iter().map(|name| (name.as_str(), true)).chain([(tech.id(), false)])
+    };
+    let targets: HashSet<_> = techs.flat_map(named).collect();
+    let users = targets.iter().flat_map(|(name, _)| snapshot.references_like(name));
     let mut files: Vec<_> = users
         .map(|found| found.file)
         .filter(|file| file.class().is_some_and(|class| class.contents().is_some()))
@@ -88,7 +97,7 @@ pub(crate) fn of<'a>(
         all.extend(
             grants
                 .iter()
-                .filter(|grant| targets.contains(&*grant.target))
+                .filter(|grant| targets.contains(&(&*grant.target, grant.is_category)))
                 .map(|grant| Granted { file, grant: grant.clone() }),
         );
     }
@@ -112,14 +121,16 @@ fn in_file(file: SourceFile<'_>) -> Result<Arc<Vec<Grant>>, SourceError> {
             else {
                 continue;
             };
-            let mut add = |at: Node<'_>, target, amounts| {
+            let mut add = |at: Node<'_>, target, is_category, amounts| {
+                let offset = at.span().start;
                 grants.push(Grant {
                     command,
                     target,
-                    line: lines.line_of(at.span().start),
+                    is_category,
+                    line: lines.line_of(offset),
                     amounts,
-                    offset: at.span().start,
-                })
+                    offset,
+                });
             };
             let amount = |name: &str, entry: Node<'_>| {
                 (
@@ -134,20 +145,24 @@ fn in_file(file: SourceFile<'_>) -> Result<Arc<Vec<Grant>>, SourceError> {
             match command {
                 "set_technology" => keyed
                     .filter(|(entry, _)| entry.number() != Some(0.0))
-                    .for_each(|(entry, name)| add(entry, name, Default::default())),
+                    .for_each(|(entry, name)| add(entry, name, false, Default::default())),
                 "research_bonus" => keyed.for_each(|(entry, name)| {
-                    add(entry, name, [amount("bonus", entry)].into_iter().collect())
+                    add(entry, name, true, [amount("bonus", entry)].into_iter().collect())
                 }),
                 _ => {
                     let amounts: hoi4d_tool::Object = AMOUNTS
                         .iter()
                         .filter_map(|name| Some(amount(name, node.get(name)?)))
                         .collect();
-                    let named = ["category", "technology", "sub_doctrine"]
+                    for entry in ["category", "technology", "sub_doctrine"]
                         .into_iter()
                         .flat_map(|key| node.all(key))
-                        .chain([node]);
-                    named.flat_map(words).for_each(|name| add(node, name, amounts.clone()));
+                        .chain([node])
+                    {
+                        words(entry).for_each(|name| {
+                            add(node, name, entry.key_is("category"), amounts.clone())
+                        });
+                    }
                 }
             }
         }

@@ -9,7 +9,7 @@ use crate::folder::Folder;
 use crate::tree::{Relation, Tree};
 
 hoi4d_tool::rules! { pub(crate),
-    TECH_PREREQUISITE_CYCLE: Error, Design, "Technologies need one another, so none can be researched. It is a warning if there is a way in.",
+    TECH_PREREQUISITE_CYCLE: Error, Design, "Technologies need one another, so none can be researched.",
         "Remove one of the paths or dependencies.";
     TECH_GRIDBOX_MISSING: Warning, Layout, "A technology starts a branch, but its folder has no grid box for it, so the branch is invisible.",
         "Add a `gridboxtype` named `<id>_tree` to the folder's container, or a path to the technology.";
@@ -52,21 +52,15 @@ pub(crate) fn certain(snapshot: &Snapshot, tree: &Tree<'_>) -> Result<Vec<Findin
         let members = || circle.iter().map(|&index| index as usize);
         let names: Vec<_> =
             members().take(6).map(|index| format!("`{}`", techs[index].id())).collect();
-        let is_closed = !members().any(|index| researchable[index]);
-        let message = format!(
-            "{} lead to one another{}",
-            names.join(", "),
-            if is_closed { ", so none can be researched" } else { "" }
-        );
-        let own = members()
-            .find(|&index| techs[index].found.file.is_in_mod())
-            .unwrap_or(circle[0] as usize);
-        report(
-            TECH_PREREQUISITE_CYCLE,
-            if is_closed { Severity::Error } else { Severity::Warning },
-            own,
-            message,
-        );
+        // The base game has paths both ways between technologies, each with another way in.
+        if !members().any(|index| researchable[index]) {
+            let own = members()
+                .find(|&index| techs[index].found.file.is_in_mod())
+                .unwrap_or(circle[0] as usize);
+            let message =
+                format!("{} need one another, so none can be researched", names.join(", "));
+            report(TECH_PREREQUISITE_CYCLE, Severity::Error, own, message);
+        }
     }
     for link in tree.links.iter().filter(|link| link.relation == Relation::Exclusive) {
         if !tree.after(link.to, Relation::Exclusive).any(|other| other == link.from) {
@@ -78,13 +72,13 @@ pub(crate) fn certain(snapshot: &Snapshot, tree: &Tree<'_>) -> Result<Vec<Findin
             report(TECH_EXCLUSION_ONE_SIDED, Severity::Warning, link.from, message);
         }
     }
+    // The base game gives some technologies a second folder that has no box for them.
+    let is_plain = |root: usize| {
+        tree.before(root, Relation::SubTechnology).next().is_none() && techs[root].places.len() == 1
+    };
     for name in tree.folders() {
         let Some(folder) = Folder::of(snapshot, tree, name)? else { continue };
-        for &root in folder
-            .boxless
-            .iter()
-            .filter(|&&root| tree.before(root, Relation::SubTechnology).next().is_none())
-        {
+        for &root in folder.boxless.iter().filter(|&&root| is_plain(root)) {
             let message = format!(
                 "`{name}` in {} has no grid box `{}_tree`",
                 folder.container.file.path(),

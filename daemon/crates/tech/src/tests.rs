@@ -19,7 +19,7 @@ technologies = {
   right = { folder = { name = f position = { x = 1 y = 4 } } path = { leads_to_tech = end ignore_for_layout = yes } path = { leads_to_tech = gone } }
   end = { dependencies = { lone = 1 } folder = { name = f position = { x = 0 y = 6 } } }
   lone = { categories = { ships } folder = { name = f position = { x = 5 y = 0 } } }
-  sub = { }
+  sub = { } guns = { }
   hen = { folder = { name = g position = { x = 0 y = 0 } } path = { leads_to_tech = egg } }
   egg = { path = { leads_to_tech = hen } }
 }
@@ -39,7 +39,7 @@ guiTypes = {
   containerWindowType = { name = techtree_f_small_item position = { x = 0 y = 0 } size = { width = 72 height = 72 } }
 }
 //- mod/common/scripted_effects/a.txt
-teach = { set_technology = { root = 1 left = 0 } effect_tooltip = { set_technology = { root = 1 } } }
+teach = { set_technology = { root = 1 left = 0 guns = 1 } effect_tooltip = { set_technology = { root = 1 } } }
 //- mod/common/national_focus/a.txt
 shared_focus = { id = study completion_reward = { teach = yes add_tech_bonus = { bonus = 0.5 uses = 2 category = guns } } }
 "#;

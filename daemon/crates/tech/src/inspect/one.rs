@@ -69,9 +69,7 @@ impl Inquiry<'_> {
         let index = self.subject()?;
         let (tech, mut data) = (&self.tree.techs[index], self.brief(index));
         facts(&self.tree, index).into_iter().for_each(|(name, value)| data[name] = value);
-        let targets: HashSet<_> =
-            tech.categories.iter().map(String::as_str).chain([tech.id()]).collect();
-        let (bonuses, given): (Vec<_>, _) = grants::of(self.context.snapshot, &targets)?
+        let (bonuses, given): (Vec<_>, _) = grants::of(self.context.snapshot, [tech].into_iter())?
             .into_iter()
             .partition(|granted| granted.is_bonus());
         for (name, all) in [("grantedBy", given), ("bonuses", bonuses)] {

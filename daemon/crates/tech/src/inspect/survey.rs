@@ -164,10 +164,7 @@ impl<'a> Inquiry<'a> {
     /// Those for the selected technologies and for their categories.
     fn grants(&self, selected: &[usize]) -> Result<Vec<Granted<'a>>, ToolError> {
         let techs = selected.iter().map(|&index| &self.tree.techs[index]);
-        let targets = techs
-            .flat_map(|tech| tech.categories.iter().map(String::as_str).chain([tech.id()]))
-            .collect();
-        Ok(grants::of(self.context.snapshot, &targets)?)
+        Ok(grants::of(self.context.snapshot, techs)?)
     }
 
     pub(super) fn bonus_coverage(&self) -> Result<Value, ToolError> {
@@ -179,7 +176,9 @@ impl<'a> Inquiry<'a> {
             .iter()
             .flat_map(|&index| &tree.techs[index].categories)
             .for_each(|category| counts.entry(category).or_default()[0] += 1);
-        bonuses.iter().for_each(|granted| counts.entry(&granted.grant.target).or_default()[1] += 1);
+        let (by_category, by_id): (Vec<_>, Vec<_>) =
+            bonuses.iter().map(|granted| &granted.grant).partition(|grant| grant.is_category);
+        by_category.iter().for_each(|grant| counts.entry(&grant.target).or_default()[1] += 1);
         let has_bonus = |name: &str| counts.get(name).is_some_and(|[_, bonuses]| *bonuses > 0);
         let uncovered = selected
             .iter()
@@ -187,7 +186,8 @@ impl<'a> Inquiry<'a> {
             .filter(|tech| tech.found.kind() == Kind::TECHNOLOGY && !tech.places.is_empty());
         let uncovered: Vec<_> = uncovered
             .filter(|tech| {
-                !has_bonus(tech.id()) && !tech.categories.iter().any(|name| has_bonus(name))
+                by_id.iter().all(|grant| grant.target != tech.id())
+                    && !tech.categories.iter().any(|name| has_bonus(name))
             })
             .collect();
         let mut categories: Vec<_> = counts.iter().filter(|(_, [techs, _])| *techs > 0).collect();
@@ -202,11 +202,9 @@ impl<'a> Inquiry<'a> {
         self.list(&mut data, "withoutAnyBonus", uncovered, |tech| tech.id());
         if self.is_filtered() {
             let is_meant = |granted: &&Granted<'_>| {
-                self.arguments
-                    .filter
-                    .category_id
-                    .as_ref()
-                    .is_none_or(|category| granted.grant.target == *category)
+                self.arguments.filter.category_id.as_ref().is_none_or(|category| {
+                    granted.grant.is_category && granted.grant.target == *category
+                })
             };
             self.list(&mut data, "bonuses", bonuses.iter().filter(is_meant).collect(), |granted| {
                 granted.show(self.context)

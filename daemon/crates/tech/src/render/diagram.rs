@@ -140,6 +140,22 @@ impl<'a> Builder<'a> {
             ),
             None => tree.select(filter)?,
         };
+        // A grand doctrine is followed by what it offers, so that a cut picture keeps whole ones.
+        let offered = |index| {
+            tree.around(index, Direction::Descendants, 2)
+                .into_iter()
+                .filter(move |_| tree.after(index, Relation::Offers).next().is_some())
+        };
+        let is_root = |&index: &usize| {
+            subject.is_none() && tree.before(index, Relation::Offers).next().is_none()
+        };
+        selected = selected
+            .iter()
+            .copied()
+            .filter(is_root)
+            .flat_map(offered)
+            .chain(selected.iter().copied())
+            .collect();
         let rivals = |index| {
             tree.after(index, Relation::Exclusive).chain(tree.before(index, Relation::Exclusive))
         };
@@ -158,10 +174,8 @@ impl<'a> Builder<'a> {
                 .collect();
         }
         let techs = || selected.iter().map(|&index| &tree.techs[index]);
-        let targets =
-            techs().flat_map(|tech| tech.categories.iter().map(String::as_str).chain([tech.id()]));
         let granted = if matches!(view, View::Bonuses | View::Grants) {
-            grants::of(art.snapshot, &targets.collect())?
+            grants::of(art.snapshot, techs())?
         } else {
             Vec::new()
         };
@@ -170,9 +184,7 @@ impl<'a> Builder<'a> {
         for &index in &selected {
             let tech = &tree.techs[index];
             let is_for = |granted: &&grants::Granted<'_>| {
-                granted.is_bonus() == (view == View::Bonuses)
-                    && (granted.grant.target == tech.id()
-                        || tech.categories.contains(&granted.grant.target))
+                granted.is_bonus() == (view == View::Bonuses) && granted.is_for(tech)
             };
             if matches!(view, View::Bonuses | View::Grants)
                 && subject.is_none()
@@ -223,7 +235,7 @@ impl<'a> Builder<'a> {
             }
             for granted in granted.iter().filter(is_for) {
                 let (kind, id) = granted.source();
-                let via = if granted.grant.target == tech.id() {
+                let via = if !granted.grant.is_category {
                     own
                 } else {
                     self.other(art, "category", &granted.grant.target, theme::series(1))

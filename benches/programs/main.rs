@@ -1,11 +1,17 @@
 //! Benchmarks of the real programs on real mods. `docs/performance.md` says how to run them.
 
 mod corpus;
+#[path = "../../tests/programs/damage.rs"]
+mod damage;
 #[path = "../../tests/programs/harness.rs"]
 mod harness;
+mod load;
 mod renames;
+#[path = "../../tests/programs/storm.rs"]
+mod storm;
 mod table;
 mod targets;
+mod wide;
 
 use corpus::Corpus;
 use table::Table;
@@ -14,6 +20,10 @@ type Suite = fn(&Corpus, &Table);
 
 const SUITES: &[(&str, Suite)] = &[
     ("index", targets::index),
+    ("wide", wide::run),
+    ("scale", load::scale),
+    ("storm", load::storm),
+    ("damage", load::damage),
     ("check", targets::check),
     ("tools", targets::tools),
     ("pictures", targets::pictures),

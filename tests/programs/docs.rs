@@ -7,7 +7,7 @@ use expect_test::expect_file;
 use hoi4d_tool::{Access, Tool, describe_fields};
 use serde_json::{Value, json};
 
-use crate::harness::{PROJECT, Sandbox};
+use crate::harness::{PROJECT, Sandbox, examples};
 
 const TOOLS_INTRODUCTION: &str = "# Tools
 
@@ -114,18 +114,9 @@ fn every_example_runs_on_the_example_mod() {
     let sandbox = Sandbox::new();
     let mut client = sandbox.connect_to_example();
     let mut failures = Vec::new();
-    for tool in hoi4d_daemon::catalog().tools.iter().filter(|tool| tool.family != "job") {
-        assert!(!tool.examples.is_empty(), "{} has no example", tool.name);
-        for example in &tool.examples {
-            let mut arguments: Value = serde_json::from_str(example).unwrap();
-            if tool.access == Access::Write {
-                (arguments["apply"], arguments["preview"]) = (false.into(), true.into());
-            }
-            let reply = client.call(tool.name, arguments);
-            failures.extend(
-                (reply["status"] != "ok").then(|| format!("{} {example}: {reply}", tool.name)),
-            );
-        }
+    for (tool, arguments) in examples() {
+        let reply = client.call(tool, arguments.clone());
+        failures.extend((reply["status"] != "ok").then(|| format!("{tool} {arguments}: {reply}")));
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
     let health =

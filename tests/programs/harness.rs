@@ -1,6 +1,5 @@
 //! Drives the real programs from outside: a private daemon, and an MCP client over the shim.
-//!
-//! The benchmark includes this file too, so it needs only `serde_json` and `tempfile`.
+//! The benchmark includes this file too.
 
 #![allow(dead_code)]
 
@@ -229,6 +228,32 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         let _ = self.shim.kill().and_then(|()| self.shim.wait());
+    }
+}
+
+/// Each tool's examples. Those that would write are made previews, and the job tools have none that run.
+pub(crate) fn examples() -> Vec<(&'static str, Value)> {
+    let mut calls = Vec::new();
+    for tool in hoi4d_daemon::catalog().tools.iter().filter(|tool| tool.family != "job") {
+        assert!(!tool.examples.is_empty(), "{} has no example", tool.name);
+        for example in &tool.examples {
+            let mut arguments: Value = serde_json::from_str(example).unwrap();
+            if tool.access == hoi4d_tool::Access::Write {
+                (arguments["apply"], arguments["preview"]) = (false.into(), true.into());
+            }
+            calls.push((tool.name, arguments));
+        }
+    }
+    calls
+}
+
+/// Numbers that are the same for the same seed.
+pub(crate) struct Dice(pub(crate) u64);
+
+impl Dice {
+    pub(crate) fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_add(1).wrapping_mul(6_364_136_223_846_793_005);
+        (self.0 >> 33) as usize % limit
     }
 }
 

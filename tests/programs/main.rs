@@ -2,7 +2,9 @@
 
 mod check;
 mod cli;
+mod damage;
 mod docs;
+mod faults;
 mod harness;
 mod http;
 mod jobs;
@@ -11,5 +13,6 @@ mod lifecycle;
 mod mcp;
 mod relay;
 mod setup;
+mod storm;
 mod workspaces;
 mod writes;

@@ -75,7 +75,7 @@ pub(crate) fn storm(corpus: &Corpus, table: &Table) {
             calm_steps: 400,
             goes_on: &goes_on,
         };
-        table.note(&format!("32 clients, half {half} of {length:?}"), format!("{:?}", storm.run()));
+        table.note(&format!("32 clients, half {half} of {length:?}"), storm.run());
         table.memory("Daemon then", None, daemon_bytes(&sandbox));
         table.memory("Store then", None, store_bytes());
     }

@@ -33,6 +33,16 @@ pub(crate) struct Tally {
     pub(crate) switches: usize,
 }
 
+impl std::fmt::Display for Tally {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Tally { steps, rewrites, kills, switches } = self;
+        write!(
+            formatter,
+            "{steps} steps, {rewrites} rewrites, {kills} kills, {switches} branch switches"
+        )
+    }
+}
+
 impl Storm<'_> {
     /// Panics at a stale answer or a lost edit.
     pub(crate) fn run(&self) -> Tally {

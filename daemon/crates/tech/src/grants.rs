@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 use hoi4d_index::{Definition, Snapshot, SourceError, SourceFile};
-use hoi4d_rules::Kind;
 use hoi4d_syntax::{LineCounter, Node, parse};
 use hoi4d_tool::Context;
 use serde::Serialize;

@@ -160,11 +160,22 @@ impl<'a> Plan<'a> {
         {
             self.draft.edit(found.file)?;
         }
-        for &found in &own {
-            if is_kept {
-                self.copy_beside(found, name)?
-            } else {
-                self.rename_definition(found, name)?
+        // The id is a lower layer's own, from a file that the mod hides, and that layer still uses it.
+        let loses_id = !is_derived
+            && !is_kept
+            && lower.is_empty()
+            && !resolved.shadowed.is_empty()
+            && !name.kind.is_written();
+        if let Some(found) =
+            usages.iter().find(|found| loses_id && !self.draft.can_edit(found.file))
+        {
+            self.draft.edit(found.file)?;
+        }
+        for (index, &found) in own.iter().enumerate() {
+            if !is_kept {
+                self.rename_definition(found, name)?;
+            } else if own[..index].iter().all(|earlier| earlier.language() != found.language()) {
+                self.copy_beside(found, name)?;
             }
         }
         for &found in &lower {

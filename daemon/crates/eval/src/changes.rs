@@ -38,7 +38,7 @@ fn disturbs(name: &str) -> &'static [&'static str] {
         | "kill_country_leader"
         | "retire_country_leader"
         | "set_political_party" => &["popularity"],
-        "remove_ideas_with_trait" | "remove_advisor_role" => &["has_idea"],
+        "remove_ideas_with_trait" | "remove_advisor_role" => &["has_idea", "is_hired_as_advisor"],
         "retire" | "set_nationality" | "generate_character" => &["has_character"],
         "inherit_technology" => &["has_tech"],
         "load_focus_tree" => &["has_completed_focus"],
@@ -214,6 +214,9 @@ impl Evaluator<'_> {
                 );
             }
             "recruit_character" => {
+                if self.starting {
+                    self.world.close(&word("").to_string());
+                }
                 self.hold("has_character", "", true, node, scopes);
             }
             "retire_character" => self.hold("has_character", "", false, node, scopes),

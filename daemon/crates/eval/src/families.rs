@@ -89,6 +89,7 @@ pub(crate) fn class(family: &str) -> Class {
         | "stability"
         | "war_support"
         | "amount_research_slots"
+        | "is_hired_as_advisor"
         | "is_dynamic_country" => Class::Tracked,
         _ => Class::Other,
     }

@@ -48,6 +48,15 @@ impl Evaluator<'_> {
                 self.write(country, "law", &law.category, Value::Unknown(reason));
             }
         }
+        let holder = self.snapshot.definition(Kind::IDEA, idea).and_then(|it| it.parent());
+        if let Some(advisor) = holder.filter(|it| it.kind() == Kind::CHARACTER) {
+            self.write(
+                &Entity::Character(advisor.id().into()),
+                "is_hired_as_advisor",
+                "",
+                held.clone(),
+            );
+        }
         self.write(country, "has_idea", idea, held);
     }
 

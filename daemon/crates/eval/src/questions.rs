@@ -191,6 +191,9 @@ impl Evaluator<'_> {
             "exists" if !self.world.is_start && *this == self.scopes.root => Truth::Yes,
             "exists" => self.has_any(this, "owns_state"),
             "any_claim" => self.has_any(this, "claim").or(open(self)),
+            "not_already_hired_except_as" => {
+                (!self.fact(this, "is_hired_as_advisor", "").is_set()).or(open(self))
+            }
             "has_war" => self.has_any(this, "has_war_with"),
             "is_subject" => self.fact(this, "overlord", "").is_set(),
             "is_in_faction" => self.fact(this, "faction_leader", "").is_set(),

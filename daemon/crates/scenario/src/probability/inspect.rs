@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 
 use super::cases::{self, Alternatives, Case, Declared, ScenarioSet, cases, own_country};
 use super::charts::{Analysis, Filter, View};
-use super::pool::{Manifest, Model};
+use super::manifest::Manifest;
+use super::pool::Model;
 use super::rank::Question;
 use super::report::{Band, Metric, Report, Thresholds, judge};
 use super::source::{self, Opened, Source};

@@ -8,6 +8,7 @@ mod distribution;
 mod focuses;
 mod formula;
 pub(crate) mod inspect;
+mod manifest;
 mod odds;
 mod plot;
 mod pool;

@@ -1,126 +1,20 @@
 //! A pool that the caller declares in a manifest, compiled to a machine whose state is a row of
 //! numbers. The manifest is the whole model: nothing is read from the mod.
 
-use std::collections::BTreeMap;
-
 use hoi4d_eval::{Interval, Truth, Weight};
 use hoi4d_tool::ToolError;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::cases::Declared;
 use super::formula::Formula;
+use super::manifest::{
+    Action, Cadence, Declaration, Manifest, Mode, Operation, Rounding, Selection, Transition,
+};
 use super::odds::{Entry, Rule};
 use super::rank::{Candidate, Ranking};
 use super::report::Report;
 use super::surface::Adapter;
 use crate::PROBABILITY_MANIFEST_INVALID;
-
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Manifest {
-    #[serde(rename = "schemaVersion")]
-    _schema_version: Option<String>,
-    #[serde(rename = "id")]
-    _id: Option<String>,
-    #[serde(rename = "description")]
-    _description: Option<String>,
-    selection: Selection,
-    #[serde(default)]
-    state: BTreeMap<String, Value>,
-    #[schemars(length(min = 1, max = 1000))]
-    candidates: Vec<Declaration>,
-    #[serde(default)]
-    recovery: Vec<Recovery>,
-    #[serde(default)]
-    transitions: Vec<Transition>,
-}
-
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Selection {
-    mode: Mode,
-    cadence: Cadence,
-    timer_min_days: Option<f64>,
-    timer_max_days: Option<f64>,
-    rounding: Option<Rounding>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Mode {
-    CategoricalWeighted,
-    IndependentChances,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Cadence {
-    Daily,
-    Weekly,
-    Monthly,
-    Timer,
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Rounding {
-    Exact,
-    Floor,
-    Ceil,
-    Nearest,
-}
-
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct Declaration {
-    id: String,
-    category: Option<String>,
-    weight: Value,
-    cap: Option<Value>,
-    eligible_when: Option<String>,
-    #[serde(default)]
-    one_time: bool,
-    #[serde(default)]
-    cooldown_days: f64,
-}
-
-#[derive(Clone, Deserialize, JsonSchema)]
-struct Recovery {
-    cadence: Cadence,
-    target: String,
-    amount: Value,
-    cap: Option<Value>,
-}
-
-#[derive(Clone, Deserialize, JsonSchema)]
-struct Transition {
-    when: String,
-    actions: Vec<Action>,
-}
-
-#[derive(Clone, Deserialize, JsonSchema)]
-struct Action {
-    operation: Operation,
-    target: String,
-    value: Option<Value>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-enum Operation {
-    Set,
-    Add,
-    Multiply,
-    Cap,
-    Remove,
-    Cooldown,
-    ResetCategory,
-    CompressTimer,
-    ResetTimer,
-    Terminate,
-}
 
 /// The first slots of a state. Those of the candidates and of the manifest's `state` follow.
 const HEAD: [&str; 8] = [

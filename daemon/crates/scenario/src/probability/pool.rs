@@ -71,12 +71,14 @@ pub(crate) enum Move {
     Pass,
 }
 
+type CompiledAction = (Operation, Target, Formula);
+
 pub(crate) struct Model {
     pub(crate) members: Vec<Member>,
     pub(crate) start: Vec<f64>,
     selection: Selection,
     recovery: Vec<(f64, Target, Formula, Option<Formula>)>,
-    transitions: Vec<(Formula, Vec<(Operation, Target, Formula)>)>,
+    transitions: Vec<(Formula, Vec<CompiledAction>)>,
 }
 
 struct Compiler {

@@ -110,7 +110,7 @@ fn calls(client: &mut Client) -> Vec<(String, Value)> {
         "mod_index": {"namespace": event.split('.').next()},
         "impact_inspect": {"symbols": [effect]},
         "script_validate": {"source": "add_stability = 0.1"},
-        "error_log": {"text": "[effect.cpp:1]: Invalid effect 'a' in events/a.txt line : 1"},
+        "error_log": {"lines": "[effect.cpp:1]: Invalid effect 'a' in events/a.txt line : 1"},
         "localisation_inspect": {"key": key},
         "reference_search": {"query": "give a national spirit"},
         "reference_read": {"id": found["id"], "revision": found["revision"]},

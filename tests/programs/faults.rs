@@ -45,7 +45,7 @@ fn answers(sandbox: &Sandbox) -> Vec<String> {
         match value {
             Value::Object(fields) => {
                 fields.retain(|name, _| {
-                    !["revision", "before", "after", "root", "roots", "diff", "folders"]
+                    !["revision", "before", "after", "root", "roots", "diff", "folders", "builds"]
                         .contains(&name.as_str())
                 });
                 fields.values_mut().for_each(forget);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use hoi4d_rules::Kind;
+use hoi4d_rules::is_tag;
 use hoi4d_syntax::{Node, Operator, Script, Span, Token};
 
 use crate::families::{ARRAY, VARIABLE, canonical};
@@ -152,7 +153,7 @@ impl Evaluator<'_> {
         let first = text.split('.').next().unwrap_or(text);
         let is_keyword = |word: &&str| first.eq_ignore_ascii_case(word);
         let is_expression = text.contains([':', '^'])
-            || crate::value::is_tag(first)
+            || is_tag(first)
             || [
                 "this",
                 "root",

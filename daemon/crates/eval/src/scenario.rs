@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use hoi4d_index::Snapshot;
+use hoi4d_rules::is_tag;
 use hoi4d_rules::{Kind, Target};
 use hoi4d_tool::ToolError;
 use schemars::JsonSchema;
@@ -12,7 +13,6 @@ use serde_json::Value as Json;
 use crate::families::{
     ARRAY, EVENT_TARGET, FLAG, VARIABLE, canonical, class, is_global, is_single,
 };
-use crate::value::is_tag;
 use crate::world::REST;
 use crate::{Date, Entity, Evaluator, Name, Reason, SCENARIO_INVALID, Scopes, Truth, Value};
 

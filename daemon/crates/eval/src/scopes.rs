@@ -3,9 +3,9 @@
 use std::sync::{Arc, LazyLock};
 
 use hoi4d_rules::Kind;
+use hoi4d_rules::is_tag;
 
 use crate::families::{EVENT_TARGET, canonical};
-use crate::value::is_tag;
 use crate::{Entity, Evaluator, Reason, Truth, Value};
 
 #[derive(Clone, Debug)]

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
+use hoi4d_rules::is_tag;
 use hoi4d_syntax::Operator;
 use serde_json::json;
 
@@ -60,7 +61,7 @@ impl Entity {
             "global" => Entity::Global,
             "ROOT" | "FROM" | "FROM.FROM" | "PREV" => Entity::Unnamed(name),
             _ if name.starts_with("event_target:") => Entity::Unnamed(name),
-            _ if is_tag(&name) => Entity::Country(name),
+            _ if is_tag(&*name) => Entity::Country(name),
             _ => match name.parse::<u32>() {
                 Ok(id) if name.starts_with('0') => Entity::State(id.to_string().into()),
                 Ok(_) => Entity::State(name),
@@ -98,11 +99,6 @@ impl Entity {
             (a, b) => a.anonymity().or_else(|| b.anonymity()).map_or(Truth::No, Truth::Unknown),
         }
     }
-}
-
-pub(crate) fn is_tag(name: &str) -> bool {
-    let later = |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
-    matches!(name.as_bytes(), [a, b, c] if a.is_ascii_uppercase() && later(b) && later(c))
 }
 
 #[derive(Clone, Debug, PartialEq)]

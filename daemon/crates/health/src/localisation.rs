@@ -11,7 +11,7 @@ use hoi4d_check::codes::{
 use hoi4d_check::{Checker, is_unresolved, show_in_files};
 use hoi4d_index::{Definition, Snapshot};
 use hoi4d_rules::{Kind, Language};
-use hoi4d_syntax::{localisation, nearest};
+use hoi4d_syntax::localisation;
 use hoi4d_tool::{
     Category, Context, Finding, INVALID_ARGUMENTS, Object, Page, Reply, Tool, ToolError,
     rename_field,
@@ -59,14 +59,7 @@ pub(crate) fn tool() -> Tool {
 }
 
 fn run(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolError> {
-    let named = |name: &str| {
-        Language::named(name.as_bytes()).ok_or_else(|| {
-            ToolError::new(INVALID_ARGUMENTS, format!("`language`: the game has no `{name}`"))
-                .suggest(nearest(name, Language::all().map(Language::name), 1))
-                .with("languages", Language::all().map(Language::name).collect::<Vec<_>>())
-        })
-    };
-    let language = arguments.language.as_deref().map(named).transpose()?;
+    let language = arguments.language.as_deref().map(hoi4d_tool::language_named).transpose()?;
     let languages = Languages::of(context.snapshot);
     let data = match (arguments.mode, &arguments.key) {
         (Some(Mode::Key) | None, Some(key)) => {

@@ -194,6 +194,13 @@ impl fmt::Debug for Kind {
     }
 }
 
+/// Whether a word has the form of a country's tag: three capitals or digits, the first a letter.
+#[inline]
+pub fn is_tag(word: impl AsRef<[u8]>) -> bool {
+    let later = |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
+    matches!(word.as_ref(), [a, b, c] if a.is_ascii_uppercase() && later(b) && later(c))
+}
+
 /// A hash on which every spelling of an id agrees, whatever its kind and letter case.
 ///
 /// Names that are completed at run time all share the hash of `[`, so that they can be listed.

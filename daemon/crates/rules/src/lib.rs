@@ -11,7 +11,7 @@ mod table;
 mod walk;
 
 pub use class::FileClass;
-pub use kind::{Duplicates, Gravity, Ids, Kind, Target, Template, name_hash};
+pub use kind::{Duplicates, Gravity, Ids, Kind, Target, Template, is_tag, name_hash};
 pub use language::Language;
 pub use scope::{Scope, ScopeSet, Scopes};
 pub use table::{Block, Command, CommandKind, Field, Rules, Scalar, Type, rules};

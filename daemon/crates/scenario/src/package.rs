@@ -1,7 +1,7 @@
 //! `package_check`: whether every part that a feature's manifest lists is really there.
 
 use hoi4d_index::{Resolution, Snapshot};
-use hoi4d_rules::{Kind, Language, pattern_matches};
+use hoi4d_rules::{Kind, pattern_matches};
 use hoi4d_tool::{Context, FILE_NOT_FOUND, Reply, Tool, ToolError, kinds_meant_by};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -202,12 +202,7 @@ fn translated(
     key: &str,
     language: Option<&str>,
 ) -> Result<Finding, ToolError> {
-    let language = language
-        .map(|name| {
-            Language::named(name.as_bytes())
-                .ok_or_else(|| invalid(format!("there is no language `{name}`")))
-        })
-        .transpose()?;
+    let language = language.map(hoi4d_tool::language_named).transpose()?;
     let is_lacking = language.is_some()
         && !snapshot
             .resolve(Kind::LOCALISATION, key)

@@ -39,11 +39,9 @@ pub(super) fn has_prefix(token: Token<'_>) -> bool {
     })
 }
 
-/// Three capitals or digits, starting with a letter.
 #[inline]
 pub(super) fn is_tag(token: Token<'_>) -> bool {
-    let later = |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
-    matches!(token.bytes, [a, b, c] if a.is_ascii_uppercase() && later(b) && later(c))
+    crate::is_tag(token.bytes)
 }
 
 impl Walker<'_> {

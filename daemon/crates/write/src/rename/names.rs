@@ -72,17 +72,13 @@ pub(super) fn is_country(kind: Kind) -> bool {
 
 fn check_form(kind: Kind, from: &str, to: &str) -> Result<(), ToolError> {
     let is_number = to.bytes().all(|byte| byte.is_ascii_digit());
-    let is_tag = matches!(
-        to.as_bytes(),
-        [b'A'..=b'Z', b'A'..=b'Z' | b'0'..=b'9', b'A'..=b'Z' | b'0'..=b'9']
-    );
     let fault = match kind.ids() {
         _ if kind.is_built_in(from) => format!("the game itself gives `{from}` its meaning"),
         Ids::Number if !is_number => format!("the id of a {} is a number", kind.name()),
         Ids::Exact | Ids::AnyCase if is_number || ["yes", "no"].contains(&to) => {
             format!("script would read `{to}` as a value")
         }
-        _ if kind == Kind::COUNTRY_TAG && !is_tag => {
+        _ if kind == Kind::COUNTRY_TAG && !hoi4d_rules::is_tag(to) => {
             "a tag is three capitals or digits, the first a capital".into()
         }
         _ if [Kind::VARIABLE, Kind::EVENT_TARGET].contains(&kind) && to.contains('.') => {

@@ -139,7 +139,12 @@ impl Art<'_> {
             let colour = colours.last().copied().unwrap_or(font.colour);
             match piece {
                 Piece::Letter(letter) => glyphs.push(self.glyph(letter, font, colour)),
-                Piece::Icon(name, frame) => glyphs.extend(self.icon_glyph(&name, frame, font)),
+                Piece::Icon(name, frame) => glyphs
+                    .extend(self.icon(&name, frame).map(|icon| picture_glyph(icon, 1.0, font))),
+                Piece::Flag(tag) => glyphs.extend(self.flag(&tag).map(|flag| {
+                    let scale = font.size * 0.8 / flag.source.height;
+                    picture_glyph(flag, scale, font)
+                })),
                 Piece::Colour(None) => drop(colours.pop()),
                 Piece::Colour(Some(letter)) => {
                     let own = font.text_colours.iter().rfind(|(own, _)| *own == letter);
@@ -176,14 +181,13 @@ impl Art<'_> {
         let letter = if letter == '\n' { letter } else { drawn };
         Glyph { letter, x: 0.0, advance, colour, shape }
     }
+}
 
-    fn icon_glyph(&self, name: &str, frame: u32, font: &Font) -> Option<Glyph> {
-        let cutout = self.icon(name, frame)?;
-        let Rect { width, height, .. } = cutout.source;
-        let place = Rect::new(0.0, ((font.line_height() - height) / 2.0).round(), width, height);
-        let shape = Shape::Pixels(cutout, place);
-        Some(Glyph { letter: '\u{fffc}', x: 0.0, advance: width, colour: Colour::WHITE, shape })
-    }
+fn picture_glyph(cutout: Cutout, scale: f32, font: &Font) -> Glyph {
+    let Rect { width, height, .. } = cutout.source.scaled(scale);
+    let place = Rect::new(0.0, ((font.line_height() - height) / 2.0).round(), width, height);
+    let shape = Shape::Pixels(cutout, place);
+    Glyph { letter: '\u{fffc}', x: 0.0, advance: width, colour: Colour::WHITE, shape }
 }
 
 fn break_lines(glyphs: Vec<Glyph>, font: &Font, width: f32) -> Vec<Line> {

@@ -21,6 +21,11 @@ impl Art<'_> {
         Some(Sprite { script: script? })
     }
 
+    /// A country's flag, without regard to its government.
+    pub fn flag(&self, tag: &str) -> Option<Cutout> {
+        self.texture(&format!("gfx/flags/{tag}.tga")).map(Cutout::from)
+    }
+
     /// One frame of a sprite, counted from 1.
     pub fn icon(&self, name: &str, frame: u32) -> Option<Cutout> {
         let sprite = self.sprite(name)?;

@@ -32,6 +32,8 @@ pub(crate) enum Piece {
     Colour(Option<char>),
     /// A sprite and its frame.
     Icon(String, u32),
+    /// `@TAG`.
+    Flag(String),
 }
 
 /// Answers what stands in brackets, such as `?my_variable` or `ROOT.GetName`, with more text.
@@ -99,10 +101,11 @@ impl Art<'_> {
     fn command(&self, command: &str) -> Option<String> {
         let (scope, name) = command.rsplit_once('.').unwrap_or(("", command));
         if self.snapshot.is_defined(Kind::COUNTRY_TAG, scope) {
-            let suffix = match name.trim_end_matches("Cap").trim_end_matches("WithFlag") {
-                "GetName" => Some(""),
-                "GetNameDef" => Some("_DEF"),
-                "GetAdjective" => Some("_ADJ"),
+            let name = name.to_ascii_lowercase();
+            let suffix = match name.trim_end_matches("cap").trim_end_matches("withflag") {
+                "getname" => Some(""),
+                "getnamedef" => Some("_DEF"),
+                "getadjective" => Some("_ADJ"),
                 _ => None,
             };
             if let Some(suffix) = suffix {
@@ -163,9 +166,14 @@ pub(crate) fn pieces(text: &str) -> Vec<Piece> {
             while letters.next_if(|&(at, _)| at < span.end as usize).is_some() {}
             continue;
         }
+        if let Some(tag) = text[at..].strip_prefix('@').and_then(tag_at_start) {
+            pieces.push(Piece::Flag(tag.into()));
+            letters.nth(tag.len() - 1);
+            continue;
+        }
         pieces.push(match letter {
             '§' => Piece::Colour(letters.next().map(|(_, it)| it).filter(|&it| it != '!')),
-            '\\' => match letters.next_if(|&(_, it)| matches!(it, 'n' | '"' | '\\')) {
+            '\\' => match letters.next_if(|&(_, it)| matches!(it, 'n' | '"' | '\\' | '%')) {
                 Some((_, 'n')) => Piece::Letter('\n'),
                 escaped => Piece::Letter(escaped.map_or('\\', |(_, it)| it)),
             },
@@ -173,6 +181,12 @@ pub(crate) fn pieces(text: &str) -> Vec<Piece> {
         });
     }
     pieces
+}
+
+fn tag_at_start(text: &str) -> Option<&str> {
+    let word = text.split(|it: char| !it.is_ascii_alphanumeric() && it != '_').next()?;
+    let is_tag = word.len() == 3 && word.starts_with(|it: char| it.is_ascii_uppercase());
+    (is_tag && !word.contains(|it: char| it.is_ascii_lowercase())).then_some(word)
 }
 
 /// The entries of a `textcolors` block.

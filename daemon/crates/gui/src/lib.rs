@@ -15,6 +15,7 @@ mod live;
 mod look;
 mod problems;
 mod render;
+mod rewrite;
 mod scenario;
 #[cfg(test)]
 mod tests;
@@ -45,7 +46,7 @@ hoi4d_tool::codes! { pub(crate),
 pub fn feature() -> Feature {
     let inspected = problems::RULES.iter().map(|rule| rule.code);
     Feature {
-        tools: vec![inspect::tool(), render::tool()],
+        tools: vec![inspect::tool(), render::tool(), rewrite::tool()],
         codes: CODES.iter().copied().chain(inspected).collect(),
         lints: vec![lint::WINDOWS],
     }

@@ -179,7 +179,11 @@ impl Look {
                 Group::of([empty.item(rect)].into_iter().chain(filled).collect()).into()
             }
             Form::Missing(true) => return None,
-            Form::Missing(_) if kind == Type::Background || rect.width > 2.0 * rect.height => {
+            Form::Missing(_)
+                if kind == Type::Background
+                    || rect.width > 2.0 * rect.height
+                    || rect.height > 200.0 =>
+            {
                 Figure::rounded(rect.grown(-0.5), 3.0)
                     .filled(theme::PANEL)
                     .stroked(theme::BORDER, 1.0)
@@ -247,8 +251,7 @@ fn toned(cutout: Cutout, tone: Tone) -> Cutout {
 
 /// The country's flag, cut out by the mask, under the overlay.
 fn shield(art: &Art<'_>, overlay: &Cutout, mask: Option<&Image>, country: Option<&str>) -> Cutout {
-    let path = country.map(|tag| format!("gfx/flags/{tag}.tga"));
-    let flag = path.and_then(|path| art.texture(&path)).map(Cutout::from);
+    let flag = country.and_then(|tag| art.flag(tag));
     let (width, height) = (overlay.source.width as usize, overlay.source.height as usize);
     redrawn(overlay, |(at, above)| {
         // The mask lies in the middle of the overlay, and the flag fills the mask.

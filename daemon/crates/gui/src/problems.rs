@@ -285,7 +285,12 @@ impl<'a, 'b> Problems<'a, 'b> {
                     rect.height.round()
                 );
                 let is_far = height > 2.0 * (rect.height + text.line_height);
-                self.report(GUI_TEXT_OVERFLOW, laid, text.has_font || is_far, message);
+                self.report(
+                    GUI_TEXT_OVERFLOW,
+                    laid,
+                    text.has_font || is_far && element.is_fixed,
+                    message,
+                );
             }
         }
         // A sprite that script moves is usually a bar that slides under its frame.
@@ -438,8 +443,11 @@ impl<'a, 'b> Problems<'a, 'b> {
 pub(crate) fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     let (mut seen, mut turns) = (HashSet::new(), BTreeMap::new());
     findings.retain(|it| {
-        let is_asset = [GUI_MISSING_SPRITE, GUI_MISSING_FONT].contains(&it.rule);
-        seen.insert((it.code(), it.message.clone(), (!is_asset).then_some(it.span)))
+        // One of these stands for all that have its message.
+        let is_general =
+            [GUI_MISSING_SPRITE, GUI_MISSING_FONT, GUI_MISSING_LOCALISATION, GUI_VALUE_MALFORMED]
+                .contains(&it.rule);
+        seen.insert((it.code(), it.message.clone(), (!is_general).then_some(it.span)))
     });
     findings.sort_by_cached_key(|finding| {
         let turn = turns.entry((finding.severity, finding.code())).or_insert(0);

@@ -159,6 +159,10 @@ fn not_found(snapshot: &Snapshot, bindings: &[Binding<'_>], name: &str) -> ToolE
         message += "; the base game is not loaded";
     }
     let mut near = snapshot.near_names(&[Kind::GUI], name, 4);
-    near.extend(nearest(name, bindings.iter().map(|it| &*it.id), 2));
+    near.extend(nearest(
+        name,
+        bindings.iter().filter(|it| snapshot.is_defined(Kind::GUI, &it.window)).map(|it| &*it.id),
+        2,
+    ));
     ToolError::new(GUI_WINDOW_NOT_FOUND, message).suggest(near)
 }

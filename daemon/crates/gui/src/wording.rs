@@ -77,15 +77,18 @@ impl<'a> Live<'a> {
             let key = chosen.and_then(|it| it.text_of("localization_key")).unwrap_or_default();
             return Some(self.localised(art, &key).unwrap_or(key.into()));
         }
-        let answer = match (name, &entity) {
-            ("GetTag" | "GetID", Entity::Country(id) | Entity::State(id)) => Some(id.to_string()),
-            ("GetName", Entity::State(id)) => self.localised(art, &format!("STATE_{id}")),
-            ("GetTokenKey" | "GetTokenLocalizedKey", _) => match self.value(path, site) {
-                Value::Word(word) if name == "GetTokenKey" => Some(word.to_string()),
+        let answer = match (&*name.to_ascii_lowercase(), &entity) {
+            ("gettag" | "getid", Entity::Country(id) | Entity::State(id)) => Some(id.to_string()),
+            ("getname", Entity::State(id)) => self.localised(art, &format!("STATE_{id}")),
+            ("gettokenkey" | "gettokenlocalizedkey", _) => match self.value(path, site) {
+                Value::Word(word) if name.eq_ignore_ascii_case("GetTokenKey") => {
+                    Some(word.to_string())
+                }
                 Value::Word(word) => self.localised(art, &word).or(Some(word.to_string())),
                 _ => None,
             },
-            ("GetFlag", _) => Some(String::new()),
+            ("getflag", Entity::Country(tag)) => Some(format!("@{tag} ")),
+            ("getflag", _) => Some(String::new()),
             // `Art` knows the names of a country that is given by its tag.
             (_, Entity::Country(tag))
                 if is_name(name) && art.snapshot.is_defined(Kind::COUNTRY_TAG, tag) =>
@@ -105,19 +108,19 @@ impl<'a> Live<'a> {
 }
 
 fn is_name(command: &str) -> bool {
-    command.starts_with("GetName") || command.starts_with("GetAdjective")
+    ["getname", "getadjective"].iter().any(|it| command.to_ascii_lowercase().starts_with(it))
 }
 
 /// A number as `[?x|format]` shows it. Source: the wiki's Localisation page.
 pub(crate) fn formatted(number: f64, format: &str) -> String {
-    let mut shown =
-        if format.contains('%') && !format.contains("%%") { number * 100.0 } else { number };
+    let is_share = format.contains('%') && !format.contains("%%");
+    let mut shown = if is_share { number * 100.0 } else { number };
     let units = [(1e6, "M"), (1e3, "K")].into_iter().filter(|_| format.contains(['*', '^']));
     let (size, unit) =
         units.into_iter().find(|(size, _)| shown.abs() >= *size).unwrap_or((1.0, ""));
     shown /= size;
-    let digits = match format.chars().find_map(|it| it.to_digit(10)) {
-        Some(decimals) => format!("{shown:.*}", decimals as usize),
+    let digits = match format.chars().find_map(|it| it.to_digit(10)).or(is_share.then_some(2)) {
+        Some(decimals) => format!("{shown:.*}", decimals.min(3) as usize),
         None => format!("{shown:.3}").trim_end_matches('0').trim_end_matches('.').into(),
     };
     let sign = if format.contains('=') && number > 0.0 { "+" } else { "" };

@@ -87,17 +87,25 @@ impl<'a> Builder<'a, '_> {
         size = Point::new(size.x * element.scale, size.y * element.scale);
         laid.rect = geometry::place(&element, around.room, position, size);
         laid.is_measured &= is_measured;
-        if let Some(look) = look.as_ref().filter(|_| laid.is_shown) {
+        laid.sprite = name.zip(look);
+        if element.kind.is_clickable() {
+            let mut room = laid.rect;
+            self.write(laid, site, Wrap::NONE, |text| {
+                // A button whose sprite is missing is at least as wide as its caption.
+                if !is_measured && size.x < text.x {
+                    size.x = (text.x + size.y).ceil();
+                    room = geometry::place(&element, around.room, position, size);
+                }
+                (room, Align::Centre, Align::Centre)
+            });
+            laid.rect = room;
+        }
+        if let Some((_, look)) = laid.sprite.as_ref().filter(|_| laid.is_shown) {
             self.approximated.extend(look.note.map(String::from));
             if !is_measured {
                 self.approximated.insert("missing sprites are boxes of a guessed size".into());
             }
-            laid.items.extend(look.item(element.kind, laid.rect));
-        }
-        laid.sprite = name.zip(look);
-        if element.kind.is_clickable() {
-            let room = laid.rect;
-            self.write(laid, site, Wrap::NONE, |_| (room, Align::Centre, Align::Centre));
+            laid.items.splice(..0, look.item(element.kind, laid.rect));
         }
     }
 
@@ -107,7 +115,10 @@ impl<'a> Builder<'a, '_> {
             geometry::size(&element, around.room, position).map(|it| it.filter(|it| *it > 0.0));
         let border = element.border;
         let inner = |side: f32, border: f32| (side - 2.0 * border).max(1.0);
-        let mut wrap = Wrap::at(width.map_or(f32::INFINITY, |it| inner(it, border.x)));
+        // What the game does without a `maxWidth` is not known.
+        let limit = width.or(Some(around.room.width).filter(|it| *it > 0.0));
+        laid.is_measured &= width.is_some();
+        let mut wrap = Wrap::at(limit.map_or(f32::INFINITY, |it| inner(it, border.x)));
         if element.kind == Type::EditBox {
             wrap.lines = 1;
             if laid.is_shown {

@@ -141,7 +141,7 @@ impl<'a> Layout<'a> {
         Ok(Layout { screen, elements, is_on_screen, is_open, assumed, unresolved, approximated })
     }
 
-    /// What is drawn, with the window's own rectangle if that has an area.
+    /// The rectangle around all that is drawn.
     pub(crate) fn extent(&self) -> Option<Rect> {
         let drawn = self.elements.iter().filter(|it| it.is_shown && !it.items.is_empty());
         Rect::enclosing(drawn.filter_map(Laid::seen))

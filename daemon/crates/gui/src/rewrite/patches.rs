@@ -1,0 +1,73 @@
+//! Replacements of spans of a file, each of which says what it expects to find.
+
+use hoi4d_edit::Draft;
+use hoi4d_index::{Snapshot, SourceFile};
+use hoi4d_syntax::Span;
+use hoi4d_tool::{ToolError, game_path};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{GUI_PATCH_PRECONDITION_FAILED, GUI_SOURCE_STALE};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Patch {
+    /// In bytes. Without it, `expectedText` must occur once in the file.
+    start: Option<usize>,
+    end: Option<usize>,
+    expected_text: String,
+    text: String,
+    description: Option<String>,
+}
+
+pub(super) fn check_hash(
+    snapshot: &Snapshot,
+    path: &str,
+    expected: Option<&str>,
+) -> Result<(), ToolError> {
+    let Some(expected) = expected else { return Ok(()) };
+    let file = snapshot.file(game_path(snapshot, path)?.1.as_str());
+    let hash = file.and_then(|it| it.file().hash).map(|it| it.to_string());
+    if hash.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(expected)) {
+        return Ok(());
+    }
+    Err(ToolError::new(GUI_SOURCE_STALE, format!("`{path}` does not have the expected hash"))
+        .with("sourceHash", hash))
+}
+
+pub(super) fn apply(
+    draft: &mut Draft,
+    file: SourceFile<'_>,
+    patches: &[Patch],
+) -> Result<(), ToolError> {
+    let edit = draft.edit(file)?;
+    let (source, mut spans) = (edit.source().clone(), Vec::<Span>::new());
+    for (number, patch) in patches.iter().enumerate() {
+        let expected = patch.expected_text.as_bytes();
+        let places = || memchr::memmem::find_iter(&source, expected).take(5).collect::<Vec<_>>();
+        let failed = |why: &str| {
+            let about = patch.description.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+            let error = ToolError::new(
+                GUI_PATCH_PRECONDITION_FAILED,
+                format!("patch {number}{about} {why}"),
+            );
+            error.with("expectedTextStarts", places())
+        };
+        let start = match patch.start {
+            Some(start) => start,
+            None => <[_; 1]>::try_from(places())
+                .map_err(|_| failed("has an `expectedText` that does not occur exactly once"))?[0],
+        };
+        let end = patch.end.unwrap_or(start.saturating_add(expected.len()));
+        if source.get(start..end) != Some(expected) {
+            return Err(failed("does not find its `expectedText` in its span"));
+        }
+        let span = Span::new(start, end);
+        if spans.iter().any(|it| it.start < span.end && span.start < it.end) {
+            return Err(failed("overlaps an earlier one"));
+        }
+        spans.push(span);
+        edit.replace(span, patch.text.clone());
+    }
+    Ok(())
+}

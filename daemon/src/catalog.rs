@@ -20,6 +20,7 @@ pub fn catalog() -> Catalog {
         hoi4d_tech::feature(),
         hoi4d_scenario::feature(),
         hoi4d_gui::feature(),
+        hoi4d_map::feature(),
         // The daemon's own come last.
         own,
     ])

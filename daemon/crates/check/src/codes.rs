@@ -48,7 +48,8 @@ hoi4d_tool::rules! { pub,
     REF_MISSING_CHARACTER: Error, Reference, "No loaded file defines the character.", "Correct the id, or define the character.";
     REF_MISSING_DECISION: Error, Reference, "No loaded file defines the decision.", "Correct the id, or define the decision.";
     REF_MISSING_TAG: Error, Reference, "No loaded file defines the country tag.", "Correct the tag, or add it in `common/country_tags`.";
-    REF_MISSING_STATE: Error, Reference, "No loaded file defines the state.", "Correct the number. A state's id is its `id` field.";
+    MAP_SCRIPT_REFERENCE_MISSING: Error, Map, "A script or table names a state, province or strategic region that the map does not define.",
+        "Correct the number, or use the `map_rewrite` operation `remap_map_references`. A state's id is its `id` field.";
     REF_MISSING_SPRITE: Error, Reference, "No loaded file defines the sprite.", "Correct the name, or add a `spriteType` under `interface`.";
     REF_MISSING_TEXTURE: Warning, Reference, "No layer has the picture, so nothing is drawn.", "Correct the path, or add the file.";
     REF_MISSING_LOCALISATION_KEY: Warning, Reference, "No language has the text key, so players see the key itself.",

@@ -177,3 +177,8 @@ fn absent_dependency(snapshot: &Snapshot) -> Option<String> {
     let named = snapshot.mod_layer().descriptor().dependencies.first();
     named.filter(|_| !snapshot.mounts().iter().any(is_mod)).cloned()
 }
+
+/// Whether the game and every mod that the descriptor depends on are loaded.
+pub fn has_every_layer(snapshot: &Snapshot) -> bool {
+    snapshot.has_game() && absent_dependency(snapshot).is_none()
+}

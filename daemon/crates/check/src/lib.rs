@@ -31,6 +31,7 @@ use hoi4d_tool::{Context, Finding, Host, Ignore, Lint, Severity};
 
 pub use compare::Changes;
 pub use cycles::cycles;
+pub use knowledge::has_every_layer;
 pub use show::{Shown, show, show_in_files};
 pub use snippet::{Snippet, check_snippet};
 

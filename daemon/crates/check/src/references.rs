@@ -334,7 +334,7 @@ fn missing_rule(kind: Kind) -> &'static Rule {
         Kind::CHARACTER => REF_MISSING_CHARACTER,
         Kind::DECISION => REF_MISSING_DECISION,
         Kind::COUNTRY_TAG => REF_MISSING_TAG,
-        Kind::STATE => REF_MISSING_STATE,
+        Kind::STATE | Kind::PROVINCE | Kind::STRATEGIC_REGION => MAP_SCRIPT_REFERENCE_MISSING,
         Kind::SPRITE => REF_MISSING_SPRITE,
         Kind::TEXTURE => REF_MISSING_TEXTURE,
         Kind::LOCALISATION => REF_MISSING_LOCALISATION_KEY,

@@ -93,7 +93,7 @@ fn undefined_names() {
         expect![[r#"
             e.txt:2 Error REF_MISSING_EVENT unknown event `e.2`; did you mean `e.1`?
             e.txt:3 Error REF_MISSING_TAG unknown country tag `BBB`
-            e.txt:3 Error REF_MISSING_STATE unknown state `2`
+            e.txt:3 Error MAP_SCRIPT_REFERENCE_MISSING unknown state `2`
             e.txt:3 Error REF_MISSING_IDEA unknown idea `none`
             e.txt:5 Warning LINT_FLAG_NEVER_SET the country flag `never` is read but never set
             e.txt:5 Error REF_MISSING_FOCUS unknown focus `f`

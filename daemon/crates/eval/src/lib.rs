@@ -38,6 +38,7 @@ pub use date::Date;
 pub use evaluator::{Change, Evaluator, Located, Step};
 pub use scenario::{DeclaredScope, Key, SCENARIO_HELP, Scenario};
 pub use scopes::Scopes;
+pub use start::default_date;
 pub use triggers::{brief, keyword};
 pub use truth::{Gap, Reason, Truth};
 pub use value::{Entity, Fixed, Name, Value};

@@ -42,7 +42,7 @@ struct Start {
 }
 
 /// The date of the default bookmark, or else of the earliest.
-pub(crate) fn default_date(snapshot: &Snapshot) -> Result<String, ToolError> {
+pub fn default_date(snapshot: &Snapshot) -> Result<String, ToolError> {
     let mut dates = Vec::new();
     for file in scripts_in(snapshot, "common/bookmarks") {
         let script = file.script()?;

@@ -1,0 +1,220 @@
+//! The map as a scene: a layer's colours with borders, then overlays, labels and a legend.
+//!
+//! A scene is drawn for one size, in the pixels of the picture, so that borders and text stay sharp
+//! whether the whole map is shrunk or one state is enlarged.
+
+mod labels;
+mod layers;
+mod overlays;
+mod surface;
+
+use std::collections::BTreeMap;
+
+use hoi4d_eval::Date;
+use hoi4d_index::SourceError;
+use hoi4d_scene::{
+    Art, Figure, Fit, Group, INLINE_SIDE, Mark, Output, Placed, Point, Rect, Scene, theme,
+};
+
+pub(crate) use layers::Layer;
+pub(crate) use overlays::Overlay;
+
+use crate::Id;
+use crate::bitmap::{Bounds, Pixel};
+use crate::describe::name_of;
+use crate::ground::Ground;
+use crate::map::Entity;
+use crate::state::Standing;
+use labels::Labels;
+use layers::Colouring;
+
+const MAX_ZOOM: f32 = 16.0;
+/// Of a full-size picture.
+const MAX_PIXELS: f32 = 32e6;
+const LEGEND_HEIGHT: f32 = 64.0;
+/// A narrower picture has no room for its legend.
+const MIN_WIDTH: f32 = 480.0;
+
+pub(crate) struct Drawing<'a> {
+    pub(crate) ground: &'a Ground,
+    pub(crate) art: &'a Art<'a>,
+    pub(crate) layer: Layer,
+    /// Provinces to outline, by id.
+    pub(crate) highlighted: Vec<Id>,
+    overlays: &'a [Overlay],
+    standings: BTreeMap<Id, Standing<'a>>,
+    colouring: Colouring,
+}
+
+/// Part of the map at some size.
+#[derive(Clone, Copy)]
+struct View {
+    window: Bounds,
+    zoom: f32,
+    width: u32,
+    height: u32,
+}
+
+impl View {
+    fn new(window: Bounds, zoom: f32) -> View {
+        let [width, height] =
+            [window.width, window.height].map(|side| ((side as f32 * zoom) as u32).max(1));
+        View { window, zoom, width, height }
+    }
+
+    fn rect(self) -> Rect {
+        Rect::new(0.0, 0.0, self.width as f32, self.height as f32)
+    }
+
+    /// The middle of a pixel of the map.
+    fn point(self, Pixel { x, y }: Pixel) -> Point {
+        let along = |at: u32, start: u32| (at as f32 + 0.5 - start as f32) * self.zoom;
+        Point::new(along(x, self.window.x), along(y, self.window.y))
+    }
+
+    fn shown(self, pixel: Pixel) -> Option<Point> {
+        let Bounds { x, y, .. } = self.window;
+        let is_inside = (x..self.window.right()).contains(&pixel.x)
+            && (y..self.window.bottom()).contains(&pixel.y);
+        is_inside.then(|| self.point(pixel))
+    }
+
+    fn rect_of(self, Bounds { x, y, width, height }: Bounds) -> Rect {
+        let corner = self.point(Pixel { x, y }).moved(-self.zoom / 2.0, -self.zoom / 2.0);
+        Rect::new(corner.x, corner.y, width as f32 * self.zoom, height as f32 * self.zoom)
+    }
+}
+
+impl<'a> Drawing<'a> {
+    pub(crate) fn new(
+        ground: &'a Ground,
+        art: &'a Art<'a>,
+        date: Date,
+        layer: Layer,
+        overlays: &'a [Overlay],
+    ) -> Result<Drawing<'a>, SourceError> {
+        let standings =
+            ground.map.states.all().map(|state| (state.id, state.at(Some(date)))).collect();
+        let colouring = Colouring::of(ground, &standings, layer)?;
+        Ok(Drawing { ground, art, layer, highlighted: Vec::new(), overlays, standings, colouring })
+    }
+
+    /// A window that shows what lies around some bounds.
+    pub(crate) fn surroundings(&self, bounds: Bounds, padding: Option<u32>) -> Bounds {
+        let margin = padding.unwrap_or((bounds.width.max(bounds.height) / 3).max(32));
+        bounds.padded(margin, self.ground.shapes.header)
+    }
+
+    /// A scene whose longer side is at most `side`.
+    pub(crate) fn inline(
+        &self,
+        window: Bounds,
+        side: f32,
+        scale: Option<u32>,
+    ) -> Result<Scene, SourceError> {
+        let fitting = |side: f32| {
+            (side / window.width as f32).min((side - LEGEND_HEIGHT) / window.height as f32)
+        };
+        // A part of the map needs no more than this to be read.
+        let is_whole = window == self.ground.shapes.header.bounds();
+        let wanted = scale
+            .map_or(fitting(if is_whole { side } else { 1100.0 }).clamp(1.0, MAX_ZOOM), |it| {
+                it as f32
+            });
+        self.scene(View::new(window, wanted.min(fitting(side))))
+    }
+
+    /// At `scale`, or else at least as large as the inline picture.
+    pub(crate) fn full(
+        &self,
+        window: Bounds,
+        scale: Option<u32>,
+        outputs: &[Output],
+    ) -> Result<Scene, SourceError> {
+        let (width, height) = (window.width as f32, window.height as f32);
+        let wanted = scale
+            .map_or((2.0 * INLINE_SIDE / width.max(height)).floor().clamp(1.0, MAX_ZOOM), |it| {
+                it as f32
+            });
+        let view =
+            View::new(window, wanted.min((MAX_PIXELS / width / height).sqrt().floor().max(1.0)));
+        let mut scene = self.scene(view)?;
+        if outputs.iter().any(|output| matches!(output, Output::Html | Output::Json)) {
+            self.add_marks(view, &mut scene);
+        }
+        Ok(scene)
+    }
+
+    fn scene(&self, view: View) -> Result<Scene, SourceError> {
+        let frame = view.rect();
+        let bounds = Rect::new(0.0, 0.0, frame.width.max(MIN_WIDTH), frame.height + LEGEND_HEIGHT);
+        let mut scene = Scene::new(format!("Map: {}", self.layer.title()), bounds);
+        let (image, visible) = surface::paint(self, view);
+        scene.add(Placed { fit: Fit::Sharp, ..Placed::new(std::sync::Arc::new(image), frame) });
+        let (mut items, mut labels) = (Vec::new(), Labels::new(self, view));
+        for &overlay in self.overlays {
+            overlays::draw(self, view, overlay, &mut items, &mut labels)?;
+        }
+        labels.name_layer(&visible);
+        items.extend(labels.items);
+        scene.add(Group::clipped(items, frame));
+        let strip = Rect { y: frame.height, height: LEGEND_HEIGHT, ..bounds };
+        scene.add(Figure::rect(strip).filled(theme::BACKGROUND));
+        labels::legend(self, view, &visible, strip, &mut scene);
+        Ok(scene)
+    }
+
+    /// Makes every province, state and region searchable, and every province clickable.
+    fn add_marks(&self, view: View, scene: &mut Scene) {
+        let (ground, map) = (self.ground, &self.ground.map);
+        let titled = |entity: Entity, id: Id| match name_of(self.art, map, entity, id) {
+            Some(name) => format!("{name} ({})", entity.named(id)),
+            None => entity.named(id),
+        };
+        let holders = [Entity::State, Entity::StrategicRegion];
+        let titles = holders.map(|entity| {
+            BTreeMap::from_iter(map.areas(entity).all().map(|it| (it.id, titled(entity, it.id))))
+        });
+        let mark = |entity: Entity, id: Id, bounds: Bounds, line: u32, details: Vec<String>| {
+            Some(Mark {
+                rect: view.rect_of(bounds).intersection(view.rect())?,
+                id: entity.named(id),
+                label: name_of(self.art, map, entity, id).unwrap_or_default(),
+                source: format!("{}:{line}", map.file_of(entity, id)?.path()),
+                details,
+            })
+        };
+        let owned =
+            |state: Option<Id>| Some(format!("Owner: {}", self.standings.get(&state?)?.owner?));
+        for entity in holders {
+            scene.marks.extend(map.areas(entity).all().filter_map(|area| {
+                let state = (entity == Entity::State).then_some(area.id);
+                let people = state.map(|_| format!("Manpower: {}", area.manpower));
+                let details =
+                    [Some(format!("{} provinces", area.provinces.len())), owned(state), people];
+                mark(
+                    entity,
+                    area.id,
+                    ground.bounds(&area.provinces)?,
+                    area.line,
+                    details.into_iter().flatten().collect(),
+                )
+            }));
+        }
+        let mut numbers = Vec::new();
+        for patch in &ground.shapes.patches {
+            let marked = map.provinces.with_colour(patch.colour).and_then(|province| {
+                let id = province.id;
+                let within = holders.iter().zip(&titles).filter_map(|(&entity, titles)| {
+                    titles.get(&map.areas(entity).holding(id)?).cloned()
+                });
+                let kind = format!("{}, {}", province.surface.name(), province.terrain);
+                let details = within.chain(owned(map.states.holding(id))).chain([kind]).collect();
+                mark(Entity::Province, id, patch.bounds, map.provinces.row(id)?.line, details)
+            });
+            numbers.push(if marked.is_some() { scene.marks.len() as u32 + 1 } else { 0 });
+            scene.marks.extend(marked);
+        }
+        scene.mark_map = Some(surface::numbered(ground, view, scene.bounds, &numbers).into());
+    }
+}

@@ -1,0 +1,162 @@
+//! The map's checks, which join `hoi4d check`.
+//!
+//! A check that something is missing runs only where no absent layer could hold it. Undefined and
+//! repeated ids are left to the base checks. A subject is an entity such as `state 12`, so that a
+//! rewrite can follow a fault through a change of ids.
+
+mod areas;
+mod pixels;
+mod rows;
+
+use hoi4d_index::{Snapshot, SourceError, SourceFile};
+use hoi4d_syntax::{Lines, Span};
+use hoi4d_tool::{Finding, Lint, Rule};
+
+pub(crate) use pixels::is_tiny;
+
+use crate::Id;
+use crate::ground::Ground;
+use crate::map::{Entity, Map, REGIONS, STATES};
+use crate::tables::{Province, Record, Row};
+
+hoi4d_tool::rules! { pub(crate),
+    MAP_DATABASE_EMPTY: Error, Map, "A `replace_path` leaves a folder empty that the game needs something in.",
+        "Add a file to that folder of the mod, or remove the `replace_path`.";
+}
+
+/// The folders that may not be empty.
+const REQUIRED: &[&str] =
+    &["common/national_focus", "common/continuous_focus", "common/country_tags", STATES, REGIONS];
+
+pub(crate) const ALL: [Lint; 4] = [
+    Lint {
+        name: "map bitmaps",
+        rules: pixels::RULES,
+        inputs: &["map"],
+        run: |it| in_mod(it, pixels::check),
+    },
+    Lint {
+        name: "map tables",
+        rules: rows::RULES,
+        inputs: &["map", STATES, "common/terrain"],
+        run: |it| in_mod(it, rows::check),
+    },
+    Lint {
+        name: "states and regions",
+        rules: areas::RULES,
+        inputs: &["map", STATES],
+        run: |it| in_mod(it, areas::check),
+    },
+    Lint { name: "required folders", rules: RULES, inputs: REQUIRED, run: empty_folders },
+];
+
+type Check = for<'a> fn(&mut Report<'a>) -> Result<(), SourceError>;
+
+fn run(snapshot: &Snapshot, checks: &[Check]) -> Result<Vec<Finding>, SourceError> {
+    let map = Map::of(snapshot)?;
+    let ground = Ground::of(&map)?.ok();
+    let mut report = Report { map: &map, ground: ground.as_ref(), findings: Vec::new() };
+    checks.iter().try_for_each(|check| check(&mut report))?;
+    Ok(report.findings)
+}
+
+fn in_mod(snapshot: &Snapshot, check: Check) -> Result<Vec<Finding>, SourceError> {
+    if ["map", STATES].iter().all(|folder| snapshot.mod_layer().files_under(folder).is_empty()) {
+        return Ok(Vec::new());
+    }
+    let mut findings = run(snapshot, &[check])?;
+    findings.retain(|it| snapshot.file(it.path.as_str()).is_some_and(SourceFile::is_in_mod));
+    Ok(findings)
+}
+
+/// The findings of every layer.
+pub(crate) fn everywhere(snapshot: &Snapshot) -> Result<Vec<Finding>, SourceError> {
+    run(snapshot, &[pixels::check, rows::check, areas::check])
+}
+
+/// A file, and the span and line of something in it.
+type Spot<'a> = Option<(SourceFile<'a>, (Span, u32))>;
+
+struct Report<'a> {
+    map: &'a Map,
+    ground: Option<&'a Ground>,
+    findings: Vec<Finding>,
+}
+
+impl<'a> Report<'a> {
+    /// A fault that lies between files goes to the first of `spots` that is in the mod.
+    fn add(&mut self, rule: &'static Rule, spots: &[Spot<'a>], subject: String, message: String) {
+        let mut spots = spots.iter().flatten();
+        if let Some(&(file, at)) = spots.clone().find(|spot| spot.0.is_in_mod()).or(spots.next()) {
+            self.findings.push(Finding::new(rule, file, at, subject, message));
+        }
+    }
+
+    /// The same for a message that completes a sentence about an entity.
+    fn about(
+        &mut self,
+        rule: &'static Rule,
+        (entity, id): (Entity, Id),
+        others: &[Spot<'a>],
+        rest: &str,
+    ) {
+        let (spots, subject) = ([&[self.entity(entity, id)], others].concat(), entity.named(id));
+        self.add(rule, &spots, subject.clone(), format!("{subject} {rest}"));
+    }
+
+    fn entity(&self, entity: Entity, id: Id) -> Spot<'a> {
+        if entity == Entity::Province {
+            return self.row::<Province, _>(self.map.provinces.row(id)?);
+        }
+        let area = self.map.areas(entity).get(id)?;
+        Some((self.map.file_of(entity, id)?, (area.span, area.line)))
+    }
+
+    fn row<T: Record, U>(&self, row: &Row<U>) -> Spot<'a> {
+        Some((self.map.file(T::FILE)?, (row.span, row.line)))
+    }
+
+    fn top_of(&self, usual: &str) -> Spot<'a> {
+        Some((self.map.file(usual)?, (Span::default(), 1)))
+    }
+
+    /// Reports each run of ids that is missing below one that exists.
+    fn gaps(&mut self, rule: &'static Rule, entity: Entity, ids: &[Id], others: &[Spot<'a>]) {
+        for (before, &id) in
+            std::iter::once(&0).chain(ids).zip(ids).filter(|&(before, id)| id - before > 1)
+        {
+            let missing = entity.named(before + 1);
+            let message = format!(
+                "ids must run from 1 without a gap, but {missing} is missing and the next is {id}"
+            );
+            self.add(rule, &[&[self.entity(entity, id)], others].concat(), missing, message);
+        }
+    }
+}
+
+fn empty_folders(snapshot: &Snapshot) -> Result<Vec<Finding>, SourceError> {
+    let is_empty = |folder: &&&str| {
+        snapshot.is_replaced(folder)
+            && !snapshot.files_under(folder).any(|file| file.class().is_some())
+    };
+    let mut findings = Vec::new();
+    let Some(descriptor) = snapshot.file("descriptor.mod").filter(|file| file.is_in_mod()) else {
+        return Ok(findings);
+    };
+    for folder in REQUIRED.iter().filter(is_empty) {
+        let script = descriptor.script()?;
+        let names_it = |path: &hoi4d_syntax::Token<'_>| {
+            path.text().trim_matches('/').eq_ignore_ascii_case(folder)
+        };
+        let Some(path) =
+            script.root().all("replace_path").filter_map(|it| it.scalar()).find(names_it)
+        else {
+            continue;
+        };
+        let at = (path.span, Lines::new(script.source()).line_of(path.span.start));
+        let message =
+            format!("`{folder}` is replaced and the mod has nothing there, which crashes the game");
+        findings.push(Finding::new(MAP_DATABASE_EMPTY, descriptor, at, *folder, message));
+    }
+    Ok(findings)
+}

@@ -1,0 +1,132 @@
+//! Checks of the bitmaps: their form, and how `provinces.bmp` agrees with the table of provinces.
+
+use hoi4d_index::SourceError;
+
+use super::Report;
+use crate::bitmap::{Header, Pixel};
+use crate::ground::{BITMAP, Ground};
+use crate::map::Entity;
+use crate::shapes::{Patch, Shapes};
+
+hoi4d_tool::rules! { pub(crate),
+    MAP_BITMAP_INVALID: Error, Map, "A map bitmap is truncated, or has a depth, header or size that the game cannot load.",
+        "Save it as an uncompressed BMP without colour space information: 24-bit for provinces, 8-bit for the rest.";
+    MAP_COLOR_UNDEFINED: Error, Map, "`provinces.bmp` has a colour that `definition.csv` lacks.",
+        "Paint over it without smoothing, or add a province with that colour.";
+    MAP_PROVINCE_WITHOUT_PIXELS: Error, Map, "No pixel of `provinces.bmp` has the province's colour.",
+        "Paint it, or take it out with the operation `remove_province`.";
+    MAP_PROVINCE_TOO_SMALL: Warning, Map, "The province has 8 pixels or fewer, which the game logs.",
+        "Enlarge it, or merge it into a neighbour.";
+    MAP_PROVINCE_TOO_LARGE: Warning, Map, "The province spans over an eighth of the map, which the game logs.",
+        "Look for stray pixels of its colour, or split it.";
+    MAP_X_CROSSING: Warning, Map, "Four provinces meet at one corner, which the game logs.",
+        "Give one of the four pixels the colour of another.";
+}
+
+const GAME_MAX_PIXELS: u32 = 13_238_272;
+const TINY_PIXELS: u32 = 8;
+/// One fault of an image editor can make thousands.
+const MOST_OF_A_KIND: usize = 200;
+
+/// The 8-bit bitmaps, and whether each must be as large as the map.
+const INDEXED: [(&str, bool); 5] = [
+    ("heightmap.bmp", true),
+    ("terrain.bmp", true),
+    ("rivers.bmp", true),
+    ("trees.bmp", false),
+    ("cities.bmp", false),
+];
+
+pub(super) fn check(report: &mut Report<'_>) -> Result<(), SourceError> {
+    let size = report.ground.map(|ground| ground.shapes.header.bounds());
+    for (name, depth, is_full_size) in
+        INDEXED.map(|(name, full)| (name, 8, full)).into_iter().chain([(BITMAP, 24, true)])
+    {
+        let Some(file) = report.map.file(name) else { continue };
+        let header = match name {
+            BITMAP => Shapes::of(file)?.map(|shapes| shapes.header),
+            _ => Header::of(file, depth)?,
+        };
+        let problem = header.map_or_else(Some, |header @ Header { width, height, information_bytes, .. }| {
+            if information_bytes != 40 {
+                Some(format!("has a {information_bytes}-byte header, and the game needs the 40-byte one"))
+            } else if name == BITMAP && (width % 256 != 0 || height % 256 != 0) {
+                Some(format!("is {width} by {height}, and each side must be a multiple of 256"))
+            } else if name == BITMAP && width * height > GAME_MAX_PIXELS {
+                Some(format!("is {width} by {height}, and the game loads at most {GAME_MAX_PIXELS} pixels"))
+            } else {
+                let map = size.filter(|&size| is_full_size && size != header.bounds())?;
+                Some(format!("is {width} by {height}, and the map is {} by {}", map.width, map.height))
+            }
+        });
+        if let Some(problem) = problem {
+            let spots = [
+                report.top_of(name),
+                report.top_of(BITMAP).filter(|_| problem.contains("the map is")),
+            ];
+            report.add(
+                MAP_BITMAP_INVALID,
+                &spots,
+                name.into(),
+                format!("`{}` {problem}", file.path()),
+            );
+        }
+    }
+    report.ground.inspect(|ground| provinces(report, ground));
+    Ok(())
+}
+
+pub(crate) fn is_tiny(patch: &Patch) -> bool {
+    patch.pixels <= TINY_PIXELS
+}
+
+fn provinces(report: &mut Report<'_>, ground: &Ground) {
+    let (table, shapes) = (&ground.map.provinces, &ground.shapes);
+    let bitmap = [report.top_of(BITMAP), report.top_of("definition.csv")];
+    // A row that cannot be read may be the one with the colour.
+    let is_undefined = |patch: &&Patch| {
+        table.table.malformed.is_empty() && table.with_colour(patch.colour).is_none()
+    };
+    for Patch { colour, pixels, anchor: Pixel { x, y }, .. } in
+        shapes.patches.iter().filter(is_undefined).take(MOST_OF_A_KIND)
+    {
+        let [_, red, green, blue] = colour.to_be_bytes();
+        let subject = format!("{red};{green};{blue}");
+        let message = format!(
+            "no province has the colour {subject}, which {pixels} pixels have, as at {x}, {y}"
+        );
+        report.add(MAP_COLOR_UNDEFINED, &bitmap, subject, message);
+    }
+    for province in table.all() {
+        let about = (Entity::Province, province.id);
+        let Some(patch @ Patch { pixels, bounds, anchor: Pixel { x, y }, .. }) =
+            shapes.patch(province.colour)
+        else {
+            report.about(MAP_PROVINCE_WITHOUT_PIXELS, about, &bitmap, "has no pixel of its colour");
+            continue;
+        };
+        let is_on_seam = bounds.width == shapes.header.width;
+        if is_tiny(patch) {
+            report.about(
+                MAP_PROVINCE_TOO_SMALL,
+                about,
+                &bitmap,
+                &format!("has only {pixels} pixels, at {x}, {y}"),
+            );
+        } else if bounds.height > shapes.header.height / 8
+            || !is_on_seam && bounds.width > shapes.header.width / 8
+        {
+            let rest = format!(
+                "spans {} by {} pixels, over an eighth of the map",
+                bounds.width, bounds.height
+            );
+            report.about(MAP_PROVINCE_TOO_LARGE, about, &bitmap, &rest);
+        }
+    }
+    for &pixel @ Pixel { x, y } in shapes.crossings.iter().take(MOST_OF_A_KIND) {
+        let own = ground.at(pixel).and_then(|it| report.entity(Entity::Province, it.id));
+        let spots = [own.filter(|_| bitmap[0].is_some_and(|spot| spot.0.is_in_mod())), bitmap[0]];
+        let message = format!("four provinces meet at the top left corner of the pixel {x}, {y}");
+        report.add(MAP_X_CROSSING, &spots, format!("{x},{y}"), message);
+    }
+}

@@ -1,0 +1,287 @@
+//! Checks of the map's tables: provinces, adjacencies, supply and the positions of buildings.
+
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+use hoi4d_index::{Digest, Snapshot, SourceError};
+use hoi4d_rules::Kind;
+
+use super::{Report, Spot};
+use crate::Id;
+use crate::ground::{BITMAP, Ground};
+use crate::map::{Entity, sorted};
+use crate::tables::{
+    Adjacency, Building, Province, Railway, Record, SupplyNode, Surface, Table, parsed,
+};
+
+hoi4d_tool::rules! { pub(crate),
+    MAP_ROW_INVALID: Warning, Map, "A row of a map table lacks a column, or has one that cannot be read.",
+        "Compare it with the rows around it.";
+    MAP_PROVINCE_ID_GAP: Error, Map, "Province ids have a gap, so every later province gets the data of another.",
+        "Give the highest province the missing id with the operation `renumber_map_entity`.";
+    MAP_PROVINCE_COLOR_REPEATED: Error, Map, "Two provinces have one colour.", "Give one of them a colour of its own.";
+    MAP_CONTINENT_UNKNOWN: Error, Map, "A land province has continent 0, or one that `continent.txt` lacks.",
+        "Give it the number of a continent, counted from 1.";
+    MAP_TERRAIN_UNKNOWN: Error, Map, "A province has a terrain that `common/terrain` lacks.", "Correct the name, or define the terrain.";
+    MAP_DEFINITION_LINE_ENDINGS: Warning, Map, "`definition.csv` has LF line endings. The game is said to need CRLF.",
+        "Save it with CRLF. Git may convert it on checkout, in which case nothing is wrong.";
+    MAP_ADJACENCY_TERMINATOR_MISSING: Warning, Map, "`adjacencies.csv` has no row that starts with `-1`, without which loading can hang.",
+        "End it with `-1;-1;;-1;-1;-1;-1;-1;-1`.";
+    MAP_ADJACENCY_AFTER_TERMINATOR: Warning, Map, "The game does not read an adjacency below the row that starts with `-1`.",
+        "Move it above that row.";
+    MAP_SUPPLY_PROVINCE_STATELESS: Error, Map, "A railway or supply node is on a province that no state holds, which crashes the game.",
+        "Remove it or route it elsewhere, or add the province to a state.";
+    MAP_RAILWAY_BROKEN: Warning, Map, "A railway joins provinces that do not touch, or miscounts its provinces.",
+        "Remove it and add it again, with each province along the way.";
+    MAP_BUILDINGS_EMPTY: Error, Map, "`buildings.txt` has no rows, which crashes the game.",
+        "Fill it with the operation `regenerate_map_positions`.";
+    MAP_PORT_POSITION_MISSING: Error, Map, "A coastal province has no naval base row in `buildings.txt`, which crashes the game.",
+        "Add it with the operation `regenerate_map_positions`.";
+    MAP_POSITION_WRONG_STATE: Warning, Map, "Rows of `buildings.txt` name one state and stand in another.",
+        "Run the operation `regenerate_map_positions` for that state.";
+}
+
+pub(super) fn check(report: &mut Report<'_>) -> Result<(), SourceError> {
+    provinces(report)?;
+    adjacencies(report)?;
+    supply(report)?;
+    buildings(report)
+}
+
+/// A table, once its unreadable rows are reported.
+fn read<T: Record>(report: &mut Report<'_>) -> Result<Arc<Table<T>>, SourceError> {
+    let table = report.map.table::<T>()?;
+    for row in &table.malformed {
+        let message = format!("this row of `{}` cannot be read", T::FILE);
+        report.add(MAP_ROW_INVALID, &[report.row::<T, _>(row)], T::FILE.into(), message);
+    }
+    Ok(table)
+}
+
+fn provinces(report: &mut Report<'_>) -> Result<(), SourceError> {
+    let (map, table) = (report.map, read::<Province>(report)?);
+    let Some(file) = map.file(Province::FILE) else { return Ok(()) };
+    if table.has_bare_line_feeds {
+        let message = "its lines end in LF, and the game is said to need CRLF".into();
+        report.add(
+            MAP_DEFINITION_LINE_ENDINGS,
+            &[report.top_of(Province::FILE)],
+            Province::FILE.into(),
+            message,
+        );
+    }
+    let mut ids = map.ids(Entity::Province);
+    if !table.malformed.is_empty() {
+        let source = file.read()?;
+        let rows = table
+            .malformed
+            .iter()
+            .filter_map(|row| hoi4d_syntax::table_rows(source.get(row.span.range())?).next());
+        ids = sorted(rows.filter_map(|row| parsed(*row.cells().first()?)).chain(ids));
+    }
+    report.gaps(MAP_PROVINCE_ID_GAP, Entity::Province, &ids, &[report.top_of(Province::FILE)]);
+    let continents = map.continents()?.map_or(u32::MAX, |names| names.len() as u32);
+    let (snapshot, listing) = (&map.snapshot, [report.top_of("continent.txt")]);
+    let has_terrains = snapshot.files_under("common/terrain").next().is_some()
+        && (snapshot.is_replaced("common/terrain") || hoi4d_check::has_every_layer(snapshot));
+    let terrain_kind = Kind::named("terrain").filter(|_| has_terrains);
+    let mut terrains = HashSet::new();
+    for &Province { id, colour, surface, continent, ref terrain, .. } in map.provinces.all() {
+        let about = (Entity::Province, id);
+        if let Some(first) = map.provinces.with_colour(colour).filter(|first| first.id != id) {
+            report.about(
+                MAP_PROVINCE_COLOR_REPEATED,
+                about,
+                &[],
+                &format!("has the colour of province {}", first.id),
+            );
+        }
+        if surface == Surface::Land && !(1..=continents).contains(&continent) {
+            let others = if continent == 0 { &[] } else { &listing[..] };
+            report.about(
+                MAP_CONTINENT_UNKNOWN,
+                about,
+                others,
+                &format!("is land, and there is no continent {continent}"),
+            );
+        }
+        if terrain_kind
+            .is_some_and(|kind| terrains.insert(terrain) && !snapshot.is_defined(kind, terrain))
+        {
+            let message =
+                format!("province {id} is the first with the unknown terrain `{terrain}`");
+            report.add(
+                MAP_TERRAIN_UNKNOWN,
+                &[report.entity(Entity::Province, id)],
+                terrain.to_string(),
+                message,
+            );
+        }
+    }
+    Ok(())
+}
+
+fn adjacencies(report: &mut Report<'_>) -> Result<(), SourceError> {
+    let table = read::<Adjacency>(report)?;
+    if table.terminator.is_none() {
+        let message = "no row starts with `-1` to end the adjacencies".into();
+        report.add(
+            MAP_ADJACENCY_TERMINATOR_MISSING,
+            &[report.top_of(Adjacency::FILE)],
+            Adjacency::FILE.into(),
+            message,
+        );
+    }
+    for row in &table.rows[table.live().len()..] {
+        let Adjacency { from, to, .. } = row.value;
+        let message =
+            format!("the adjacency of {from} and {to} stands below the row that ends the file");
+        report.add(
+            MAP_ADJACENCY_AFTER_TERMINATOR,
+            &[report.row::<Adjacency, _>(row)],
+            Entity::Province.named(from),
+            message,
+        );
+    }
+    Ok(())
+}
+
+fn supply<'a>(report: &mut Report<'a>) -> Result<(), SourceError> {
+    let map = report.map;
+    let is_stateless = |id: &Id| {
+        map.states.is_complete
+            && map.states.holding(*id).is_none()
+            && map.has(Entity::Province, *id)
+    };
+    let stateless = |report: &mut Report<'a>, spot: Spot<'a>, id: Id, what: &str| {
+        // The game's own railway may have been stranded by the mod's provinces or states.
+        let own_state = map
+            .states
+            .all()
+            .map(|it| report.entity(Entity::State, it.id))
+            .find(|it| it.is_some_and(|it| it.0.is_in_mod()));
+        let spots = [spot, report.entity(Entity::Province, id), own_state.flatten()];
+        let message = format!("{what} is on province {id}, which is in no state");
+        report.add(MAP_SUPPLY_PROVINCE_STATELESS, &spots, Entity::Province.named(id), message);
+    };
+    for row in
+        read::<SupplyNode>(report)?.rows.iter().filter(|row| is_stateless(&row.value.province))
+    {
+        stateless(report, report.row::<SupplyNode, _>(row), row.value.province, "a supply node");
+    }
+    let routes = report.ground.map(Ground::routes).transpose()?;
+    for row in &read::<Railway>(report)?.rows {
+        let (spot, Railway { count, provinces, .. }) = (report.row::<Railway, _>(row), &row.value);
+        provinces
+            .iter()
+            .copied()
+            .filter(is_stateless)
+            .for_each(|id| stateless(report, spot, id, "a railway"));
+        let is_apart = |&&[from, to]: &&[Id; 2]| {
+            let exist = from != to && [from, to].iter().all(|&id| map.has(Entity::Province, id));
+            exist && routes.as_ref().is_some_and(|routes| !routes.touches(from, to))
+        };
+        if *count != provinces.len() {
+            let message =
+                format!("the railway counts {count} provinces and lists {}", provinces.len());
+            report.add(MAP_RAILWAY_BROKEN, &[spot], Railway::FILE.into(), message);
+        }
+        for [from, to] in provinces.array_windows().filter(is_apart) {
+            let message =
+                format!("the railway goes from province {from} to {to}, which do not touch");
+            report.add(
+                MAP_RAILWAY_BROKEN,
+                &[spot, report.top_of(BITMAP)],
+                Entity::Province.named(*from),
+                message,
+            );
+        }
+    }
+    Ok(())
+}
+
+/// What the positions of buildings come to on the bitmap. No state is read for it.
+struct Sites {
+    portless: Vec<Id>,
+    /// The first row of each state that stands in each province: its index, and the province.
+    homes: Vec<(u32, Id)>,
+}
+
+impl Sites {
+    fn of(ground: &Ground, table: &Table<Building>) -> Result<Arc<Sites>, SourceError> {
+        let map = &ground.map;
+        let files =
+            [BITMAP, Province::FILE, Building::FILE].into_iter().filter_map(|name| map.file(name));
+        let key: Digest = Snapshot::fingerprint(files);
+        map.snapshot.cache().get_or_make(key, || {
+            // How the game rounds a position is not known, so a port counts for all the land near it.
+            let ports = || table.values().filter(|building| building.is_port());
+            let exact: HashSet<_> = ports().filter_map(|port| ground.home_of(port)).collect();
+            let is_bare = |it: &&Province| {
+                it.surface == Surface::Land && !exact.contains(&it.id) && ground.is_coastal(it)
+            };
+            let mut portless: Vec<_> =
+                map.provinces.all().filter(is_bare).map(|it| it.id).collect();
+            if !portless.is_empty() {
+                let near: HashSet<_> = ports()
+                    .flat_map(|port| ground.land_near(port.at.x, port.at.z).take(5))
+                    .collect();
+                portless.retain(|id| !near.contains(id));
+            }
+            let mut seen = HashSet::new();
+            let home = |(index, it): (u32, &Building)| {
+                let province =
+                    ground.under(it.at.x, it.at.z).filter(|_| &*it.at.kind != "floating_harbor")?;
+                seen.insert((it.at.owner, province.id)).then_some((index, province.id))
+            };
+            let homes: Vec<_> = (0..).zip(table.values()).filter_map(home).collect();
+            let size = size_of_val(&homes[..]);
+            Ok((Sites { portless, homes }, size))
+        })
+    }
+}
+
+fn buildings(report: &mut Report<'_>) -> Result<(), SourceError> {
+    let (map, table, top) = (report.map, read::<Building>(report)?, report.top_of(Building::FILE));
+    if table.rows.is_empty() {
+        report.add(
+            MAP_BUILDINGS_EMPTY,
+            &[top],
+            Building::FILE.into(),
+            "`buildings.txt` has no rows".into(),
+        );
+        return Ok(());
+    }
+    let Some(ground) = report.ground else { return Ok(()) };
+    let sites = Sites::of(ground, &table)?;
+    for &id in &sites.portless {
+        let others = [top, report.top_of(BITMAP)];
+        report.about(
+            MAP_PORT_POSITION_MISSING,
+            (Entity::Province, id),
+            &others,
+            "is coastal, and `buildings.txt` has no naval base in it",
+        );
+    }
+    let mut seen = HashSet::new();
+    for &(index, province) in &sites.homes {
+        let row = &table.rows[index as usize];
+        let at = &row.value.at;
+        let is_at_border = || {
+            ground.land_near(at.x, at.z).take(9).any(|id| map.states.holding(id) == Some(at.owner))
+        };
+        if let Some(state) = map.states.holding(province).filter(|&state| state != at.owner)
+            && !seen.contains(&state)
+            && !is_at_border()
+        {
+            seen.insert(state);
+            let message = format!(
+                "a `{}` of state {} stands in province {province} of state {state}",
+                at.kind, at.owner
+            );
+            let spots = [report.row::<Building, _>(row), report.entity(Entity::State, state)];
+            report.add(MAP_POSITION_WRONG_STATE, &spots, Entity::State.named(state), message);
+        }
+    }
+    Ok(())
+}

@@ -142,6 +142,8 @@ pub(crate) enum Review {
     Division,
     Hook,
     Shown,
+    /// A scripted GUI, whose `context_type` gives its scope.
+    Context,
     Category,
     Generated,
 }
@@ -156,6 +158,7 @@ impl Review {
             "victory_points" => Review::VictoryPoints,
             "division" => Review::Division,
             "hook" => Review::Hook,
+            "context" => Review::Context,
             "shown" => Review::Shown,
             "category" => Review::Category,
             "generated" => Review::Generated,

@@ -5,7 +5,7 @@ use hoi4d_syntax::{Node, Operator, Token};
 
 use super::{FaultKind, Mistake, Role, Walker};
 use crate::table::Review;
-use crate::{Kind, Scopes};
+use crate::{Kind, Scope, Scopes};
 
 /// The game polls a dormant event's trigger this often (`EVENT_PROCESS_OFFSET`).
 const POLL_DAYS: i64 = 20;
@@ -16,8 +16,27 @@ const LASTING_TRIGGERS: [&str; 5] = ["tag", "original_tag", "is_ai", "has_dlc", 
 /// Hooks that run for each country, or with `_TAG` after them for one.
 pub const PULSES: [&str; 3] = ["on_daily", "on_weekly", "on_monthly"];
 
-pub(super) fn is_pulse(hook: Node<'_>) -> bool {
-    hook.key().is_some_and(|key| PULSES.iter().any(|pulse| key.strip_prefix(pulse).is_some()))
+pub(super) fn runs_for_country(hook: Node<'_>) -> bool {
+    let is_listed =
+        |key: &str| Kind::named("country_hook").is_some_and(|kind| kind.is_built_in(key));
+    hook.key().is_some_and(|key| {
+        PULSES.iter().any(|pulse| key.strip_prefix(pulse).is_some()) || is_listed(&key.text())
+    })
+}
+
+/// The scope of a scripted GUI's script. An element in a list runs in its entry's scope, so a GUI
+/// that has a list, or may stand in another's, has none that is known.
+pub(super) fn context_of(gui: Node<'_>) -> Scope {
+    let may_be_listed = ["dynamic_lists", "parent_window_name", "parent_scripted_gui"]
+        .iter()
+        .any(|key| gui.get(key).is_some());
+    match gui.text_of("context_type").as_deref().filter(|_| !may_be_listed) {
+        Some("selected_state_context" | "state_mapicon") => Scope::State,
+        Some(
+            "player_context" | "selected_country_context" | "decision_category" | "country_mapicon",
+        ) => Scope::Country,
+        _ => Scope::Unknown,
+    }
 }
 
 /// Fields that only a decision has.
@@ -31,7 +50,7 @@ impl Walker<'_> {
             Review::Title if ["name", "text"].iter().any(|key| node.get(key).is_some()) => {
                 self.fault(node.span(), FaultKind::OwnTitle);
             }
-            Review::Title | Review::Hook | Review::Shown | Review::Category => {}
+            Review::Title | Review::Hook | Review::Shown | Review::Category | Review::Context => {}
             Review::Generated => self.generated(node),
             Review::Untitled => self.fault(node.span(), FaultKind::OwnTitle),
             Review::Temporary => self.temporary(node),

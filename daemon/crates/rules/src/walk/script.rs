@@ -2,7 +2,7 @@
 
 use hoi4d_syntax::{Node, SyntaxErrorKind, Token, fold_hash, nearest};
 
-use super::reviews::is_pulse;
+use super::reviews::{context_of, runs_for_country};
 use super::value::Place;
 use super::{FaultKind, Walker, is_pattern, quote, quote_value};
 use crate::table::{Pattern, Review};
@@ -14,7 +14,8 @@ impl Walker<'_> {
         scopes = block.this.map_or(scopes, |scope| scopes.enter(scope));
         scopes.from = block.from.unwrap_or(scopes.from);
         match block.review {
-            Some(Review::Hook) if is_pulse(node) => scopes = Scopes::start(Scope::Country),
+            Some(Review::Hook) if runs_for_country(node) => scopes = Scopes::start(Scope::Country),
+            Some(Review::Context) => scopes.this = context_of(node),
             Some(Review::Shown) => scopes.this = Scope::Unknown,
             Some(Review::Category) if self.is_lone_decision(node) => {
                 return self.untyped(node, scopes);

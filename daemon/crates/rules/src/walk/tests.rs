@@ -149,3 +149,11 @@ fn patterns_match_what_the_game_could_build() {
     assert!(!pattern_matches("tier_[N]_grant", "tier_12_granted"));
     assert!(!pattern_matches("met_@ROOT", "unmet_GER"));
 }
+
+#[test]
+fn a_hook_and_a_guis_context_give_the_scope() {
+    let hooks = "on_actions = { on_annex = { effect = { a = yes } } on_startup = { effect = { b = yes } } }";
+    check("common/on_actions/a.txt", hooks, expect![]);
+    let gui = "scripted_gui = { g = { context_type = selected_state_context visible = { a = yes } ai_check = { b = yes } } }";
+    check("common/scripted_guis/a.txt", gui, expect![]);
+}

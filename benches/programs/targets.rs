@@ -188,7 +188,7 @@ pub(crate) fn tools(corpus: &Corpus, table: &Table) {
         0.03,
         events.iter().map(|id| time(|| client.call("probability_inspect", json!({"source": id})))),
     );
-    let simulation = json!({"mode": "simulate", "source": GERMAN_TREE, "samples": 1_000_000});
+    let simulation = json!({"analysis": "simulate", "source": GERMAN_TREE, "samples": 1_000_000});
     table.time(
         "A million samples",
         1.0,

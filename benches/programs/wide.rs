@@ -56,7 +56,7 @@ fn measure(
         let saved = call();
         let (bytes, choice) = (
             reply.to_string().len(),
-            ["mode", "view", "layer"].map(|field| text(&arguments[field])).concat(),
+            ["mode", "view", "analysis", "layer"].map(|field| text(&arguments[field])).concat(),
         );
         if table.in_units(repeat) > SLOW
             || bytes > WORDY
@@ -86,7 +86,7 @@ fn measure(
     }
 }
 
-/// One call for each value of each tool's `mode`, `view` or `layer`, about ids of this mod.
+/// One call for each value of each tool's `mode`, `view`, `analysis` or `layer`, about ids of this mod.
 fn calls(client: &mut Client) -> Vec<(String, Value)> {
     let mut one = |kind| sample(client, kind, 1, 5).pop().unwrap_or_default();
     let [event, tree, tech, flag, decision, effect, window, key, state] = [
@@ -129,7 +129,7 @@ fn calls(client: &mut Client) -> Vec<(String, Value)> {
         "decision_inspect": {"id": decision, "scenarios": [start]},
         "probability_inspect": {"source": tree},
         "probability_analyze": {"source": tree},
-        "mechanic_test": {"test": {"id": "t", "scenario": {}, "steps": [{"kind": "effect", "source": {"kind": "scripted_effect", "id": effect}}], "assertions": []}},
+        "mechanic_test": {"test": {"id": "t", "scenario": {}, "steps": [{"kind": "effect", "source": {"kind": "scripted_effect", "id": effect}}], "assertions": [{"kind": "equals", "path": "variable.a", "expected": 0}]}},
         "package_check": {"manifest": {"id": "p", "definitions": [{"kind": "event", "id": event}]}},
         "gui_inspect": {"windowName": window},
         "gui_render": {"windowName": window},
@@ -146,7 +146,7 @@ fn calls(client: &mut Client) -> Vec<(String, Value)> {
         else {
             continue;
         };
-        let choices = ["mode", "view", "layer"].into_iter().find_map(|field| {
+        let choices = ["mode", "view", "analysis", "layer"].into_iter().find_map(|field| {
             Some((field, tool["inputSchema"]["properties"][field]["enum"].as_array()?))
         });
         let with = |field: &str, choice: &Value| {
@@ -160,5 +160,15 @@ fn calls(client: &mut Client) -> Vec<(String, Value)> {
         );
         calls.extend(variants.into_iter().map(|arguments| (name.clone(), arguments)));
     }
+    // The mod has nothing of that kind.
+    calls.retain(|(_, arguments)| !arguments.to_string().contains("\"\""));
+    // These need more than the ids of any mod can give.
+    calls.retain(|(tool, arguments)| {
+        arguments["mode"] != "continuous"
+            && !(tool == "decision_inspect" && arguments["mode"] == "compare")
+    });
+    calls.retain(|(_, arguments)| {
+        arguments.get("analysis").is_none_or(|analysis| analysis == "simulate")
+    });
     calls
 }

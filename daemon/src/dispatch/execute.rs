@@ -20,7 +20,7 @@ use crate::journal::ModJournal;
 use crate::workspace::Workspace;
 
 /// How often a call is run before a file that keeps changing under it is reported.
-const MOST_RUNS: usize = 4;
+const MOST_RUNS: usize = 8;
 
 struct CallHost<'a> {
     caller: Caller<'a>,

@@ -34,6 +34,8 @@ use envelope::Packer;
 
 /// Tools recurse over nested script. The memory is only reserved until it is used.
 pub(crate) const STACK_BYTES: usize = 16 << 20;
+/// Only a call this long can have freed enough memory to be worth giving back.
+const LONG_CALL: Duration = Duration::from_millis(80);
 const LONGEST_REQUEST_KEY: usize = 256;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -111,6 +113,9 @@ impl<'a> Caller<'a> {
                 "the call panicked; the log says where",
             ))
         });
+        if began.elapsed() > LONG_CALL {
+            crate::live::memory::release_soon();
+        }
         // Neither arguments nor data are logged, since both hold source text.
         tracing::debug!(
             "{} for {}: {} in {:.1?}, workspace {}",

@@ -6,7 +6,7 @@ use hoi4d_index::Snapshot;
 
 const MAX_REVISIONS: usize = 100;
 
-/// What the facts that only old revisions still hold may come to.
+/// What the facts and content that only old revisions still hold may come to.
 const MAX_BYTES: usize = 32 << 20;
 
 /// Oldest first, each with the bytes that it holds and the next one does not.
@@ -23,8 +23,13 @@ impl History {
             }
             let changed = snapshot.changed_since(last).unwrap_or_default();
             let files = changed.iter().flat_map(|path| last.files_at(path.as_str()));
-            let facts: usize =
-                files.filter_map(|file| Some(file.file().facts.as_ref()?.1.size())).sum();
+            let facts: usize = files
+                .map(|file| file.file())
+                .map(|file| {
+                    file.held_bytes() as usize
+                        + file.facts.as_ref().map_or(0, |(_, facts)| facts.size())
+                })
+                .sum();
             *size = facts + size_of_val(last.mod_layer().files());
         }
         self.0.push_back((snapshot.clone(), 0));

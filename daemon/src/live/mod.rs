@@ -4,7 +4,7 @@
 //! else. From then on one writer keeps the layer current and publishes each new state of it.
 
 mod history;
-mod memory;
+pub(crate) mod memory;
 mod slot;
 mod store;
 #[cfg(test)]
@@ -30,7 +30,7 @@ use store::Store;
 use writer::Writer;
 
 /// What all derived values together may hold.
-const CACHE_BYTES: usize = 160 << 20;
+const CACHE_BYTES: usize = 128 << 20;
 
 /// A layer or workspace that no call has used for this long is dropped.
 const IDLE: Duration = Duration::from_secs(30 * 60);

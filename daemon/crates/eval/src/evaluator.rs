@@ -47,7 +47,7 @@ pub struct Evaluator<'a> {
     pub(crate) depth: u32,
     pub(crate) fuel: u64,
     pub(crate) failure: Option<ToolError>,
-    found: HashMap<Kind, HashMap<Name, Option<Located<'a>>>>,
+    pub(crate) found: HashMap<Kind, HashMap<Name, Option<Located<'a>>>>,
 }
 
 /// A block, with the script that holds it.

@@ -1,5 +1,5 @@
-//! The world at a start date: state and country history, then `on_startup`. It is cached by the
-//! files that it can read, so saving an event does not rebuild it.
+//! The world at a start date: state and country history, then `on_startup`. It is cached by what
+//! it read, so saving an event, or a focus that history does not complete, does not rebuild it.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -17,8 +17,8 @@ use crate::{
     Date, EVALUATION_LIMIT, Entity, Evaluator, Fixed, Name, Reason, Scenario, Scopes, Truth, Value,
 };
 
-/// Where history and all that it can call are defined.
-const FOLDERS: [&str; 14] = [
+/// What a start reads other than by calling a definition.
+const FOLDERS: [&str; 10] = [
     "history/countries",
     "history/states",
     "common/characters",
@@ -27,18 +27,39 @@ const FOLDERS: [&str; 14] = [
     "common/game_rules",
     "common/ideas",
     "common/ideologies",
-    "common/mtth",
-    "common/national_focus",
     "common/on_actions",
     "common/script_constants",
-    "common/scripted_effects",
-    "common/scripted_triggers",
 ];
 
 struct Start {
     world: World,
     timers: Vec<Timer>,
     skipped: BTreeSet<Name>,
+}
+
+/// The definitions that the latest start over some files called, or looked for in vain.
+#[derive(Default)]
+struct Called(Vec<(Kind, Name)>);
+
+impl Called {
+    /// Changes when `base` or the text of one of them does.
+    fn key(&self, snapshot: &Snapshot, base: Digest) -> Result<Digest, ToolError> {
+        let text = |(kind, id): &(Kind, Name)| {
+            let Some(found) = snapshot.definition(*kind, id) else { return Ok(None) };
+            let text = found.file.script()?.source().slice(found.span().range());
+            // It may use a constant from elsewhere in its file.
+            Ok(Some(if text.contains(&b'@') {
+                found.file.content_key()
+            } else {
+                Digest::of(&text)
+            }))
+        };
+        Ok(Digest::of_value(&(
+            base,
+            &self.0,
+            self.0.iter().map(text).collect::<Result<Vec<_>, ToolError>>()?,
+        )))
+    }
 }
 
 /// The date of the default bookmark, or else of the earliest.
@@ -63,6 +84,37 @@ fn scripts_in<'a>(snapshot: &'a Snapshot, folder: &str) -> Vec<SourceFile<'a>> {
     files
 }
 
+impl Start {
+    /// Runs history, and gives the key under which the result is now cached.
+    fn make(
+        snapshot: &Snapshot,
+        scenario: &Scenario,
+        date: Date,
+        is_whole: [bool; 2],
+        base: Digest,
+    ) -> Result<(Digest, Arc<Start>), ToolError> {
+        let mut history = Evaluator::empty(snapshot);
+        (history.starting, history.world.is_start) = (true, true);
+        history.declare_settings(scenario);
+        history.read_history(date, is_whole)?;
+        let size = history.world.freeze();
+        let Evaluator { world, timers, unmodelled: skipped, found, .. } = history;
+        let mut called = Called(
+            found
+                .into_iter()
+                .flat_map(|(kind, ids)| ids.into_keys().map(move |id| (kind, id)))
+                .collect(),
+        );
+        called.0.sort();
+        let (key, start) =
+            (called.key(snapshot, base)?, Arc::new(Start { world, timers, skipped }));
+        let called_size = called.0.len() * 64;
+        snapshot.cache().put(base, Arc::new(called), called_size);
+        snapshot.cache().put(key, start.clone(), size);
+        Ok((key, start))
+    }
+}
+
 impl Evaluator<'_> {
     pub(crate) fn begin_at(&mut self, date: Date, scenario: &Scenario) -> Result<(), ToolError> {
         let snapshot = self.snapshot;
@@ -70,20 +122,22 @@ impl Evaluator<'_> {
         let is_whole = ["history/states", "history/countries"].map(is_whole);
         let settings = (date, &scenario.game_rules, &scenario.dlc, is_whole, snapshot.has_game());
         let by_revision = Digest::of_value(&(snapshot.revision(), settings));
-        let key = snapshot.cache().get_or_make(by_revision, || {
-            let files =
-                Snapshot::fingerprint(FOLDERS.iter().flat_map(|it| snapshot.files_under(it)));
-            Ok::<_, ToolError>((Digest::of_value(&(files, settings)), 0))
-        })?;
-        let start = snapshot.cache().get_or_make(*key, || {
-            let mut history = Evaluator::empty(snapshot);
-            (history.starting, history.world.is_start) = (true, true);
-            history.declare_settings(scenario);
-            history.read_history(date, is_whole)?;
-            let size = history.world.freeze();
-            let Evaluator { world, timers, unmodelled: skipped, .. } = history;
-            Ok::<_, ToolError>((Start { world, timers, skipped }, size))
-        })?;
+        let cache = snapshot.cache();
+        let start = match cache.get::<Digest>(by_revision).and_then(|key| cache.get::<Start>(*key))
+        {
+            Some(start) => start,
+            None => {
+                let files =
+                    Snapshot::fingerprint(FOLDERS.iter().flat_map(|it| snapshot.files_under(it)));
+                let base = Digest::of_value(&(files, settings));
+                let key = cache.get::<Called>(base).unwrap_or_default().key(snapshot, base)?;
+                let known = cache.get::<Start>(key).map(|start| Ok((key, start)));
+                let (key, start) = known
+                    .unwrap_or_else(|| Start::make(snapshot, scenario, date, is_whole, base))?;
+                cache.put(by_revision, Arc::new(key), 0);
+                start
+            }
+        };
         (self.world, self.timers) = (start.world.clone(), start.timers.clone());
         self.assume("history and `on_startup` have run, and no event has fired");
         if is_whole != [true; 2] {

@@ -216,3 +216,19 @@ fn runaway_script_stops_and_a_failure_names_its_trigger() {
     let (truth, steps) = fresh.clone().traced(|it| it.test(block.root(), &fresh.scopes()));
     assert_eq!(Step::cause(&steps, &truth).unwrap().text, "has_war = no");
 }
+
+#[test]
+fn a_start_follows_each_edit_to_a_scripted_effect_that_it_calls() {
+    let fixture = format!("{MOD}//- mod/history/countries/BBB - B.txt\nbegin = yes\n");
+    let first = hoi4d_testkit::snapshot(&fixture);
+    let scenario = serde_json::from_value(json!({"actor": "BBB", "start": "1936.1.1"})).unwrap();
+    for (effects, has_flag) in
+        [("", false), ("begin = { set_country_flag = a }", true), ("begin = { }", false)]
+    {
+        let file = first.file("common/scripted_effects/a.txt").unwrap().path().clone();
+        let snapshot = first.with([(file, Some(effects.into()))]);
+        let mut evaluator = Evaluator::new(&snapshot, &scenario).unwrap();
+        let truth = evaluator.test(script("has_country_flag = a").root(), &evaluator.scopes());
+        assert_eq!(truth == crate::Truth::Yes, has_flag, "{effects}");
+    }
+}

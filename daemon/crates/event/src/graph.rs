@@ -18,6 +18,7 @@ pub(crate) struct Graph {
     pub(crate) nodes: Vec<Node>,
     /// By layer, path and place. Only calls that lead to an event are here.
     pub(crate) edges: Vec<Edge>,
+    revision: String,
     files: Vec<(usize, GamePath)>,
     /// Events and scripted effects, by name.
     named: HashTable<Id>,
@@ -97,11 +98,17 @@ fn spread(name: &str) -> u64 {
 
 impl Graph {
     pub(crate) fn of(snapshot: &Snapshot) -> Result<Arc<Graph>, SourceError> {
-        snapshot.cache().get_or_make(Digest::of_value(snapshot.revision()), || {
-            let graph = Graph::build(snapshot, Outline::of)?;
-            let size = (size_of::<Node>() + 96) * graph.nodes.len() + size_of_val(&graph.edges[..]);
-            Ok((graph, size))
-        })
+        // One for each workspace, since the graphs of past revisions would only fill the cache.
+        let key = Digest::of_value(snapshot.roots());
+        if let Some(same) =
+            snapshot.cache().get::<Graph>(key).filter(|graph| graph.revision == snapshot.revision())
+        {
+            return Ok(same);
+        }
+        let graph = Arc::new(Graph::build(snapshot, Outline::of)?);
+        let size = (size_of::<Node>() + 96) * graph.nodes.len() + size_of_val(&graph.edges[..]);
+        snapshot.cache().put(key, graph.clone(), size);
+        Ok(graph)
     }
 
     /// The same for a revision whose files may have changed on disk since.
@@ -130,7 +137,8 @@ impl Graph {
         let files: Vec<_> =
             files.into_par_iter().filter_map(read).collect::<Result<_, SourceError>>()?;
 
-        let mut graph = Graph { is_whole: true, ..Graph::default() };
+        let mut graph =
+            Graph { revision: snapshot.revision().into(), is_whole: true, ..Graph::default() };
         for (number, (file, _, outline)) in (0..).zip(&files) {
             graph.files.push((file.load_order(), file.path().clone()));
             let mut traits = outline.events.iter().copied();

@@ -15,7 +15,8 @@ pub struct File {
     /// The SHA-256 of the content; absent for an asset.
     pub hash: Option<Digest>,
     pub facts: Option<(FileClass, Arc<Facts>)>,
-    /// Content that is not read from disk again: an unwritten edit, or a descriptor.
+    /// Content that is not read from disk again: an unwritten edit, a descriptor, or a file that
+    /// was saved lately.
     pub(crate) held: Option<Bytes>,
     /// Why the file could not be read.
     pub(crate) problem: Option<String>,
@@ -35,6 +36,10 @@ impl File {
 
     pub(crate) fn unread(path: GamePath, stamp: Stamp, problem: Option<String>) -> File {
         File { path, stamp, hash: None, facts: None, held: None, problem }
+    }
+
+    pub fn held_bytes(&self) -> u64 {
+        self.held.as_ref().map_or(0, |content| content.len() as u64)
     }
 
     pub fn facts_key(&self) -> Option<FactsKey> {

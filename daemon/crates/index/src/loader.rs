@@ -16,6 +16,10 @@ use rayon::prelude::*;
 use crate::file::facts_key;
 use crate::{Digest, Facts, FactsKey, File, Layer};
 
+/// A file that was edited is likely to be edited again, perhaps while a call reads it. So each layer
+/// keeps this much of such files in memory, where they cannot change under a snapshot.
+const MAX_HELD_BYTES: u64 = 16 << 20;
+
 /// Reads files for any number of layers, and shares the facts of equal ones.
 #[derive(Default)]
 pub struct Loader {
@@ -54,6 +58,8 @@ struct Text {
     path: GamePath,
     stamp: Stamp,
     class: Option<FileClass>,
+    /// Whether its content stays in memory.
+    is_held: bool,
 }
 
 impl Loader {
@@ -86,9 +92,11 @@ impl Loader {
             changes.into_iter().map(|change| (change.path, change.stamp)).collect();
         let (mut files, mut texts) = (Vec::new(), Vec::new());
         let mut bytes = layer.text_bytes();
+        let mut held: u64 = layer.files().iter().map(|file| file.held_bytes()).sum();
         for (path, stamp) in latest {
             let old = layer.files_at(path.as_str()).iter().find(|old| old.path == path);
             bytes -= old.filter(|old| old.hash.is_some()).map_or(0, |old| old.stamp.size);
+            held -= old.map_or(0, |old| old.held_bytes());
             let class = stamp.and_then(|_| class_of(layer.coverage(), &path));
             let is_text = class.is_some()
                 || is_descriptor(&path)
@@ -100,7 +108,10 @@ impl Loader {
                     } else {
                         stamp.size
                     };
-                    texts.push(Text { path, stamp, class });
+                    let is_held = is_descriptor(&path)
+                        || !layer.files().is_empty() && held + stamp.size <= MAX_HELD_BYTES;
+                    held += if is_held { stamp.size } else { 0 };
+                    texts.push(Text { path, stamp, class, is_held });
                 }
                 _ => files.push((path.clone(), stamp.map(|stamp| File::unread(path, stamp, None)))),
             }
@@ -140,9 +151,8 @@ impl Loader {
         text: Text,
         memory: &dyn Memory,
     ) -> Result<Option<File>, Unsettled> {
-        let Text { path, stamp, class } = text;
-        let is_descriptor = is_descriptor(&path);
-        if let Some(hash) = memory.hash(&path, stamp).filter(|_| !is_descriptor) {
+        let Text { path, stamp, class, is_held } = text;
+        if let Some(hash) = memory.hash(&path, stamp).filter(|_| !is_held) {
             let facts = class
                 .and_then(|class| Some((class, self.find(facts_key(&path, hash, class), memory)?)));
             if facts.is_some() == class.is_some() {
@@ -168,7 +178,7 @@ impl Loader {
                     (class, self.find(key, memory).unwrap_or_else(extract))
                 };
                 if let Ok(facts) = catch_unwind(AssertUnwindSafe(|| class.map(facts_of))) {
-                    let held = is_descriptor.then_some(content);
+                    let held = is_held.then_some(content);
                     return Ok(Some(File {
                         path,
                         stamp,

@@ -71,7 +71,10 @@ pub fn language_named(argument: &str) -> Result<Language, ToolError> {
 
 /// The error for an id that none of these kinds has, with near names.
 pub fn symbol_not_found(snapshot: &Snapshot, kinds: &[Kind], id: &str) -> ToolError {
-    let kind = kinds.first().map_or("definition", |kind| kind.shown_name());
+    let kind = kinds.first().map(|kind| kind.shown_name());
+    let kind = kind
+        .filter(|&name| kinds.iter().all(|kind| kind.shown_name() == name))
+        .unwrap_or("definition");
     let near = snapshot.near_names(kinds, id, 5);
     ToolError::new(crate::SYMBOL_NOT_FOUND, format!("there is no {kind} `{id}`")).suggest(near)
 }

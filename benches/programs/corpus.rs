@@ -1,6 +1,7 @@
 //! The real mods, and daemons that serve them.
 
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -33,6 +34,17 @@ impl Corpus {
         sandbox.configure(json!({"workspaces": [workspace]}));
         sandbox
     }
+}
+
+pub(crate) fn seed() -> u64 {
+    std::env::var("HOI4D_SEED").map_or(1, |seed| seed.parse().unwrap())
+}
+
+/// Each file of a sandbox's mod, with a hash of its bytes.
+pub(crate) fn contents(sandbox: &Sandbox) -> Vec<(PathBuf, u64)> {
+    let hash =
+        |file: &Path| BuildHasherDefault::<DefaultHasher>::new().hash_one(fs::read(file).unwrap());
+    files_under(&sandbox.path("mod")).into_iter().map(|file| (file.clone(), hash(&file))).collect()
 }
 
 pub(crate) fn largest_under(folder: &Path) -> Option<PathBuf> {

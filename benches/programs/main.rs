@@ -6,6 +6,7 @@ mod damage;
 #[path = "../../tests/programs/harness.rs"]
 mod harness;
 mod load;
+mod maps;
 mod renames;
 #[path = "../../tests/programs/storm.rs"]
 mod storm;
@@ -28,6 +29,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("tools", targets::tools),
     ("pictures", targets::pictures),
     ("renames", renames::run),
+    ("maps", maps::run),
 ];
 
 fn main() {

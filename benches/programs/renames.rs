@@ -1,14 +1,11 @@
 //! On each mod, renames ids of mixed kinds and undoes them: no finding may come, and no byte be lost.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use crate::corpus::{Corpus, MODS, sample, text};
-use crate::harness::{Sandbox, files_under};
+use crate::corpus::{Corpus, MODS, contents, sample, seed, text};
+use crate::harness::Sandbox;
 use crate::table::{Table, time};
 
 const KINDS: [&str; 14] = [
@@ -29,18 +26,12 @@ const KINDS: [&str; 14] = [
 ];
 
 pub(crate) fn run(corpus: &Corpus, table: &Table) {
-    let seed = std::env::var("HOI4D_SEED").map_or(1, |seed| seed.parse().unwrap());
+    let seed = seed();
     for name in MODS {
         let sandbox = corpus.copy(name);
-        let hasher = RandomState::new();
-        let contents = || -> Vec<(PathBuf, u64)> {
-            files_under(&sandbox.path("mod"))
-                .into_iter()
-                .map(|file| (file.clone(), hasher.hash_one(fs::read(file).unwrap())))
-                .collect()
-        };
+
         let (original, before, mut client) =
-            (contents(), finding_counts(&sandbox), sandbox.connect_in("mod"));
+            (contents(&sandbox), finding_counts(&sandbox), sandbox.connect_in("mod"));
         let ids: Vec<_> = KINDS
             .iter()
             .flat_map(|&kind| {
@@ -86,7 +77,7 @@ pub(crate) fn run(corpus: &Corpus, table: &Table) {
             (added > 0).then(|| table.note(&format!("{name}: ADDED {code}"), added));
         }
         times.iter().for_each(|_| _ = client.data("undo", json!({})));
-        assert!(contents() == original, "{name}: undo did not restore every byte");
+        assert!(contents(&sandbox) == original, "{name}: undo did not restore every byte");
     }
 }
 

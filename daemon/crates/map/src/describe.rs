@@ -27,7 +27,10 @@ pub(crate) struct Describer<'a> {
 /// The name that the game shows, if a loaded file has it.
 pub(crate) fn name_of(art: &Art<'_>, map: &Map, entity: Entity, id: Id) -> Option<String> {
     let text = match entity {
-        Entity::Province => art.text(&entity.text_key(id)),
+        // Few provinces have a name, so none is reported as missing.
+        Entity::Province => Some(entity.text_key(id))
+            .filter(|key| map.snapshot.is_defined(hoi4d_rules::Kind::LOCALISATION, key))
+            .and_then(|key| art.text(&key)),
         _ => art.text(&map.areas(entity).get(id)?.name),
     };
     text.map(|text| plain(&text))

@@ -11,9 +11,12 @@ mod ground;
 mod inspect;
 mod lint;
 mod map;
+mod rewrite;
 mod shapes;
 mod state;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 use hoi4d_tool::Feature;
 
@@ -32,5 +35,9 @@ hoi4d_tool::codes! { pub(crate),
 }
 
 pub fn feature() -> Feature {
-    Feature { tools: vec![inspect::tool()], codes: CODES.to_vec(), lints: lint::ALL.to_vec() }
+    Feature {
+        tools: vec![inspect::tool(), rewrite::tool()],
+        codes: [CODES, rewrite::CODES].concat(),
+        lints: lint::ALL.to_vec(),
+    }
 }

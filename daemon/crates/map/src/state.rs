@@ -61,6 +61,16 @@ impl Slot {
     }
 }
 
+impl std::fmt::Display for Slot {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Slot::Building(name) => write!(formatter, "`{name}`"),
+            Slot::ProvinceBuilding(id, name) => write!(formatter, "`{name}` in province {id}"),
+            Slot::VictoryPoints(id) => write!(formatter, "victory points in province {id}"),
+        }
+    }
+}
+
 impl Change {
     /// The name that replies give to what it changes.
     pub(crate) fn field(&self) -> &'static str {

@@ -14,6 +14,8 @@ use crate::shapes::Rgb;
 pub(crate) trait Record: Sized + Send + Sync + 'static {
     /// Under `map/`, unless `default.map` gives another name.
     const FILE: &'static str;
+    /// What a file without rows holds.
+    const EMPTY: &'static str = "";
 
     fn read(cells: &[Token<'_>]) -> Option<Self>;
 }
@@ -178,6 +180,8 @@ impl Adjacency {
 
 impl Record for Adjacency {
     const FILE: &'static str = "adjacencies.csv";
+    const EMPTY: &'static str = "From;To;Type;Through;start_x;start_y;stop_x;stop_y;adjacency_rule_name;Comment\n\
+        -1;-1;;-1;-1;-1;-1;-1;-1\n";
 
     fn read(cells: &[Token<'_>]) -> Option<Adjacency> {
         let &[from, to, kind, through] = cells.first_chunk()?;

@@ -32,21 +32,22 @@ impl<'a> Labels<'a> {
         Labels { drawing, view, taken: HashSet::new(), items: Vec::new() }
     }
 
+    /// Keeps text off a marker.
+    pub(super) fn reserve(&mut self, marker: Rect) {
+        self.taken.extend(cells(marker));
+    }
+
     /// Sets text at a point, or a line above or below, if it fits there and in `width`.
     pub(super) fn put(&mut self, text: &str, font: &Font, at: Point, width: f32) -> bool {
         let paragraph = self.drawing.art.paragraph(text, font, Wrap::NONE);
         let (frame, size) = (self.view.rect(), Point::new(paragraph.width(), paragraph.height()));
-        let cells = |rect: Rect| {
-            let along = |from: f32, to: f32| (from / CELL) as i32..=(to / CELL) as i32;
-            along(rect.y + 2.0, rect.bottom() - 2.0)
-                .flat_map(move |y| along(rect.x, rect.right()).map(move |x| (x, y)))
-        };
+
         let inside = |at: f32, size: f32, room: f32| at.min(room - size / 2.0).max(size / 2.0);
         let place = |lines: f32| {
             let y = inside(at.y + lines * font.line_height(), size.y, frame.height);
             Rect::around(Point::new(inside(at.x, size.x, frame.width), y), size.x, size.y)
         };
-        let shifts = if self.view.zoom > 1.9 { &[0.0, 1.0, -1.0][..] } else { &[0.0] };
+        let shifts = if self.view.zoom > 1.0 { &[0.0, -1.0, 1.0][..] } else { &[0.0] };
         let is_free =
             |rect: &Rect| size.x <= width && cells(*rect).all(|cell| !self.taken.contains(&cell));
         let Some(rect) = shifts.iter().map(|&lines| place(lines)).find(is_free) else {
@@ -150,6 +151,12 @@ impl<'a> Labels<'a> {
             self.name(&group, || (numbers.len() == 1).then(long).flatten(), &tags);
         }
     }
+}
+
+fn cells(rect: Rect) -> impl Iterator<Item = (i32, i32)> {
+    let along = |from: f32, to: f32| (from / CELL) as i32..=(to / CELL) as i32;
+    along(rect.y + 2.0, rect.bottom() - 2.0)
+        .flat_map(move |y| along(rect.x, rect.right()).map(move |x| (x, y)))
 }
 
 /// The layer's name and place, then the overlays and as many keys as fit, commonest first.

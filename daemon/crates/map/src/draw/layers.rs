@@ -154,7 +154,7 @@ impl Colouring {
                     colouring.key(&mut fill, "coastal land", 0xe8c872)
                 }
                 (Layer::Coast, _) => colouring.key(&mut fill, "inland", 0x6f8f62),
-                (Layer::Province, _) => fill.colours.push(mixed(patch.colour, 0xffffff, 0.35)),
+                (Layer::Province, _) => fill.colours.push(distinct(id)),
                 (Layer::State, _) => match state {
                     Some(state) => fill.colours.push(distinct(state)),
                     None => colouring.key(&mut fill, "no state", BLANK),

@@ -38,7 +38,7 @@ impl Overlay {
     pub(super) fn key(self) -> (&'static str, Colour) {
         let (name, colour) = match self {
             Overlay::Coastlines => ("coastline", COAST),
-            Overlay::Ports => ("port", 0x2fa8ff),
+            Overlay::Ports => ("port, with its level", 0x6cc8ff),
             Overlay::VictoryPoints => ("victory points", 0xffe14d),
             Overlay::Resources => ("resources", 0x8dff9b),
             Overlay::StateBuildings => ("state buildings", 0xffb36b),
@@ -89,7 +89,10 @@ pub(super) fn draw(
             for same in all.chunk_by(|a, b| a.0 == b.0) {
                 let Some(at) = pen.place(same[0].0) else { continue };
                 pen.diamond(at.moved(size / 2.0, 0.0));
-                pen.caption(at, || amounts(same.iter().map(|it| (it.1, it.2))));
+                match overlay {
+                    Overlay::Ports => pen.caption(at, || same[0].2.to_string()),
+                    _ => pen.caption(at, || amounts(same.iter().map(|it| (it.1, it.2)))),
+                }
             }
         }
         Overlay::VictoryPoints => {
@@ -193,7 +196,9 @@ impl Pen<'_, '_> {
     }
 
     fn marker(&mut self, figure: Figure) {
-        self.items.push(figure.filled(self.colour).stroked(INK, self.size / 8.0).into());
+        let marker = Item::from(figure.filled(self.colour).stroked(INK, self.size / 8.0));
+        self.labels.reserve(marker.bounds().grown(-1.0));
+        self.items.push(marker);
     }
 
     fn dot(&mut self, at: Point, size: f32) {
@@ -209,9 +214,9 @@ impl Pen<'_, '_> {
     /// Text under a marker, once the map is enlarged enough to hold it.
     fn caption(&mut self, at: Point, text: impl FnOnce() -> String) {
         if self.view.zoom > 1.9 {
-            let (text, font) = (text(), Font::new(11.0, self.colour));
+            let (text, font) = (text(), Font::new(11.0, self.colour).bold());
             let down =
-                self.size / 2.0 + 2.0 + font.line_height() * text.lines().count() as f32 / 2.0;
+                self.size / 2.0 + 6.0 + font.line_height() * text.lines().count() as f32 / 2.0;
             self.labels.put(&text, &font, at.moved(0.0, down), f32::INFINITY);
         }
     }

@@ -52,7 +52,7 @@ pub(super) fn paint(drawing: &Drawing<'_>, view: View) -> (Image, Vec<u32>) {
         } else if (a.minor != b.minor || a.is_water != b.is_water) && is_ahead {
             (2, 0, if view.zoom < 0.9 { 0.25 } else { 0.55 })
         } else if shows_provinces && is_ahead {
-            (1, 0, 0.16)
+            (1, if a.is_water { 0xffffff } else { 0 }, if a.is_water { 0.12 } else { 0.2 })
         } else {
             (0, 0, 0.0)
         }
@@ -80,7 +80,11 @@ pub(super) fn paint(drawing: &Drawing<'_>, view: View) -> (Image, Vec<u32>) {
                     let strongest = others
                         .map(|(side, other)| border(own, other, side < 2))
                         .max_by_key(|it| it.0);
-                    colour = strongest.map_or(colour, |(_, ink, share)| mixed(colour, ink, share));
+                    // Black ink would not show on a country that is nearly black.
+                    let is_dark = colour & 0xc0c0c0 == 0;
+                    let shown = |ink| if ink == 0 && is_dark { 0xa0a0a0 } else { ink };
+                    colour = strongest
+                        .map_or(colour, |(_, ink, share)| mixed(colour, shown(ink), share));
                 }
                 visible[own as usize] += 1;
                 *pixel = Colour::hex(colour).0;

@@ -224,7 +224,7 @@ impl Sites {
                 map.provinces.all().filter(is_bare).map(|it| it.id).collect();
             if !portless.is_empty() {
                 let near: HashSet<_> = ports()
-                    .flat_map(|port| ground.land_near(port.at.x, port.at.z).take(5))
+                    .flat_map(|port| ground.land_near(port.at.x, port.at.z).take(9))
                     .collect();
                 portless.retain(|id| !near.contains(id));
             }

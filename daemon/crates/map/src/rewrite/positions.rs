@@ -1,0 +1,547 @@
+//! Where models stand: rows follow their province, and those that are missing are made.
+//!
+//! Which rows a state or province needs differs between versions of the game, so it is learned
+//! from the rest of the file.
+
+use std::collections::BTreeMap;
+
+use hashbrown::HashSet;
+
+use hoi4d_tool::Severity;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::MAP_INCOMPLETE;
+use super::editor::{Done, Editor, REMOVE, RowEdit, ensure};
+use super::network::require_rows;
+use crate::Id;
+use crate::bitmap::{Header, Pixel};
+use crate::draw::Overlay;
+use crate::ground::Ground;
+use crate::map::{Entity, Map, sorted};
+use crate::tables::{Building, Positioned, Record, Surface, Table, Unit, Weather};
+
+const ON_LAND: [&str; 3] = ["bunker", "supply_node", "special_project_facility_spawn"];
+const ON_COAST: [&str; 6] = [
+    "naval_base",
+    "naval_base_spawn",
+    "coastal_bunker",
+    "floating_harbor",
+    "naval_supply_hub",
+    "naval_headquarters",
+];
+/// For a file with no rows to learn from.
+const IN_STATE: [(&str, usize); 10] = [
+    ("air_base", 1),
+    ("anti_air_building", 3),
+    ("arms_factory", 6),
+    ("dockyard", 1),
+    ("fuel_silo", 1),
+    ("industrial_complex", 6),
+    ("nuclear_reactor_spawn", 1),
+    ("radar_station", 1),
+    ("rocket_site_spawn", 1),
+    ("synthetic_refinery", 1),
+];
+/// Standing, attacking, defending, and the victory point.
+const POSES: [&str; 4] = ["0", "9", "10", "38"];
+/// Just above the sea, for a map without its heightmap.
+const USUAL_HEIGHT: f32 = 10.0;
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Models {
+    Buildings,
+    Units,
+    Weather,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Mode {
+    Missing,
+    Replace,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub(super) struct Regenerate {
+    positions: Vec<Models>,
+    state_ids: Vec<Id>,
+    province_ids: Vec<Id>,
+    region_ids: Vec<Id>,
+    mode: Option<Mode>,
+}
+
+/// The rows that each state and province has.
+struct Template {
+    in_state: BTreeMap<String, usize>,
+    in_province: Vec<&'static str>,
+    /// Whether a floating harbour stands at sea and names its land.
+    harbours_float: bool,
+}
+
+impl Template {
+    fn of(table: &Table<Building>, map: &Map) -> Template {
+        let mut counts: BTreeMap<&str, BTreeMap<Id, usize>> = BTreeMap::new();
+        for same in table.rows.chunk_by(|a, b| {
+            (a.value.at.owner, &a.value.at.kind) == (b.value.at.owner, &b.value.at.kind)
+        }) {
+            *counts
+                .entry(&same[0].value.at.kind)
+                .or_default()
+                .entry(same[0].value.at.owner)
+                .or_default() += same.len();
+        }
+        let states = counts.values().map(BTreeMap::len).max().unwrap_or(0);
+        let has = |kind: &&str| {
+            counts.contains_key(kind) || counts.is_empty() && !kind.starts_with("naval")
+        };
+        let mut in_province: Vec<_> = ON_LAND.into_iter().chain(ON_COAST).filter(has).collect();
+        if !in_province.iter().any(|kind| kind.starts_with("naval_base")) {
+            in_province.push("naval_base_spawn");
+        }
+        let is_common = |(kind, by_state): &(&&str, &BTreeMap<Id, usize>)| {
+            !is_provincial(kind) && (by_state.len() * 2 > states || **kind == "dockyard")
+        };
+        let median = |(kind, by_state): (&&str, &BTreeMap<Id, usize>)| {
+            let mut all: Vec<_> = by_state.values().copied().collect();
+            all.sort_unstable();
+            (kind.to_string(), all[(all.len() - 1) / 2])
+        };
+        let usual = IN_STATE
+            .iter()
+            .filter(|_| counts.is_empty())
+            .map(|&(kind, count)| (kind.into(), count));
+        let harbour = table.values().find(|it| &*it.at.kind == "floating_harbor");
+        let harbours_float = harbour.is_none_or(|it| map.provinces.is(it.link, Surface::Land));
+        Template {
+            in_state: counts.iter().filter(is_common).map(median).chain(usual).collect(),
+            in_province,
+            harbours_float,
+        }
+    }
+}
+
+fn is_provincial(kind: &str) -> bool {
+    ON_LAND.contains(&kind) || ON_COAST.contains(&kind)
+}
+
+/// One of several pixels near the middle of a province.
+fn spot(ground: &Ground, province: Id, number: usize) -> Option<Pixel> {
+    let anchor = ground.patch(province)?.anchor;
+    let steps = [
+        (0, 0),
+        (1, 0),
+        (-1, 0),
+        (0, 1),
+        (0, -1),
+        (1, 1),
+        (-1, -1),
+        (1, -1),
+        (-1, 1),
+        (2, 0),
+        (-2, 0),
+        (0, 2),
+        (0, -2),
+    ];
+    let around =
+        steps.iter().filter_map(|(right, down)| ground.beside(anchor, right * 2, down * 2));
+    around.filter(|&pixel| ground.at(pixel).is_some_and(|it| it.id == province)).cycle().nth(number)
+}
+
+/// A pixel in the middle of a province's coast, the pixel of sea beside it, and that sea.
+fn shore(ground: &Ground, province: Id) -> Option<(Pixel, Pixel, Id)> {
+    let sea_beside = |pixel: Pixel| {
+        let mut around = [(0, 1), (1, 0), (0, -1), (-1, 0)]
+            .into_iter()
+            .filter_map(|(right, down)| ground.beside(pixel, right, down));
+        around.find_map(|other| {
+            Some((pixel, other, ground.at(other).filter(|it| it.surface == Surface::Sea)?.id))
+        })
+    };
+    let coast: Vec<_> = ground.pixels(province).filter_map(sea_beside).collect();
+    coast.get(coast.len() / 2).copied()
+}
+
+/// Turns pixels into the game's `x;y;z`.
+struct Surveyor<'a> {
+    header: Header,
+    heights: Option<(Header, hoi4d_syntax::Bytes)>,
+    ground: &'a Ground,
+}
+
+impl<'a> Surveyor<'a> {
+    fn of(ground: &'a Ground) -> Done<Surveyor<'a>> {
+        let header = ground.shapes.header;
+        let bytes = ground.map.file("heightmap.bmp").map(|file| file.read()).transpose()?;
+        let heights = bytes
+            .and_then(|bytes| Some((Header::read(&bytes, bytes.len() as u64, 8).ok()?, bytes)));
+        Ok(Surveyor {
+            header,
+            heights: heights.filter(|(own, _)| own.bounds() == header.bounds()),
+            ground,
+        })
+    }
+
+    fn cells(&self, pixel: Pixel) -> [String; 3] {
+        // A step of grey is a tenth of a unit, and the sea is at 95.
+        let height = self.heights.as_ref().map_or(USUAL_HEIGHT, |(own, bytes)| {
+            f32::from(bytes[own.offset(pixel)].max(95)) / 10.0
+        });
+        let (x, z) = self.header.position_of(pixel);
+        [x, height, z].map(|it| format!("{it:.2}"))
+    }
+
+    fn place(&self, pixel: Pixel) -> String {
+        self.cells(pixel).join(";")
+    }
+
+    /// Moves a row of buildings or units into a province.
+    fn moved_into(&self, province: Id, number: usize) -> Option<RowEdit> {
+        Some(RowEdit::Cells(
+            (2..).zip(self.cells(spot(self.ground, province, number % 13)?)).collect(),
+        ))
+    }
+}
+
+impl Editor {
+    /// The rows in these provinces of one state go to another, and both get what they then lack.
+    pub(super) fn move_positions(&mut self, [source, target]: [Id; 2], provinces: &[Id]) -> Done {
+        let map = self.settle()?;
+        let table = map.table::<Building>()?;
+        if map.file(Building::FILE).is_none() && !hoi4d_check::has_every_layer(&map.snapshot) {
+            let message = "no loaded layer has `map/buildings.txt`, so its rows could not follow their provinces".into();
+            self.trail.note(MAP_INCOMPLETE, Severity::Warning, message);
+        }
+        if table.rows.is_empty() {
+            return Ok(());
+        }
+        let ground = Ground::required(&map)?;
+        let follows = |it: &Building| {
+            it.at.owner == source && ground.home_of(it).is_some_and(|id| provinces.contains(&id))
+        };
+        let template = Template::of(&table, &map);
+        // The rows are added in the same step, so that the large file is read again only once.
+        let rows: Vec<_> = table
+            .values()
+            .map(|it| (if follows(it) { target } else { it.at.owner }, it))
+            .filter(|it| it.0 == source || it.0 == target)
+            .collect();
+        let new = missing_buildings(&ground, &template, &rows, &[source, target], &[])?;
+        let last = table
+            .rows
+            .iter()
+            .rposition(|row| row.value.at.owner == source)
+            .filter(|_| !new.is_empty());
+        let source_bytes =
+            map.file(Building::FILE).map(|file| file.read()).transpose()?.unwrap_or_default();
+        self.edit_rows(|index, it: &Building| {
+            let cells = Vec::from_iter(follows(it).then(|| (0, target.to_string())));
+            if Some(index) != last {
+                return (!cells.is_empty()).then_some(RowEdit::Cells(cells));
+            }
+            let own =
+                super::editor::with_cells(&source_bytes[table.rows[index].span.range()], &cells);
+            Some(RowEdit::Rows([&[String::from_utf8_lossy(&own).into()], &new[..]].concat()))
+        })?;
+        self.add_rows::<Building>(if last.is_none() { &new } else { &[] })
+    }
+
+    /// The rows of merged states go to the target, but for those of which a state has only so many.
+    pub(super) fn merge_positions(&mut self, sources: &[Id], target: Id) -> Done {
+        let table = self.settle()?.table::<Building>()?;
+        let mut room = Template::of(&table, &self.map).in_state;
+        let mut take = |it: &Building| {
+            room.get_mut(&*it.at.kind)
+                .is_none_or(|left| left.checked_sub(1).map(|less| *left = less).is_some())
+        };
+        table.values().filter(|it| it.at.owner == target).for_each(|it| _ = take(it));
+        let moved = || Some(RowEdit::Cells(vec![(0, target.to_string())]));
+        self.edit_rows(|_, it: &Building| {
+            sources.contains(&it.at.owner).then(|| if take(it) { moved() } else { REMOVE })?
+        })
+        .map(drop)
+    }
+
+    /// Keeps each row in the province that it stood in `before`, and makes those that are now missing.
+    pub(super) fn reshape_positions(&mut self, before: &Ground, provinces: &[Id]) -> Done {
+        let now = Ground::required(&self.settle()?)?;
+        let (map, surveyor) = (&now.map, Surveyor::of(&now)?);
+        let states = sorted(
+            [map, &before.map]
+                .map(|map| map.states.holding_any(provinces.iter().copied()))
+                .concat(),
+        );
+        let template = Template::of(&*map.table()?, map);
+        let has_buildings = !map.table::<Building>()?.rows.is_empty();
+        self.edit_rows(|index, it: &Building| {
+            let old = states
+                .contains(&it.at.owner)
+                .then(|| before.home_of(it))?
+                .filter(|id| provinces.contains(id))?;
+            let is_cut_off = |ground: &Ground| {
+                it.is_port()
+                    && !ground
+                        .neighbours(old)
+                        .any(|sea| sea.id == it.link && sea.surface == Surface::Sea)
+            };
+            let is_inland = ON_COAST.contains(&&*it.at.kind)
+                && !map.provinces.get(old).is_some_and(|it| now.is_coastal(it));
+            let is_there =
+                map.provinces.is(old, Surface::Land) && map.states.holding(old).is_some();
+            let new = now.home_of(it);
+            match new == Some(old) && is_there {
+                true => REMOVE.filter(|_| is_inland || is_cut_off(&now) && !is_cut_off(before)),
+                false if is_provincial(&it.at.kind) => REMOVE,
+                false if is_there && now.patch(old).is_some() => surveyor.moved_into(old, index),
+                false => REMOVE
+                    .filter(|_| new.and_then(|id| map.states.holding(id)) != Some(it.at.owner)),
+            }
+        })?;
+        self.edit_rows(|_, Unit(it): &Unit| {
+            let is_home =
+                |ground: &Ground| ground.under(it.x, it.z).is_some_and(|own| own.id == it.owner);
+            (provinces.contains(&it.owner) && is_home(before) && !is_home(&now))
+                .then(|| surveyor.moved_into(it.owner, 0))?
+        })?;
+        if has_buildings {
+            self.complete_buildings(&template, &states, provinces)?;
+        }
+        if map.table::<Unit>()?.rows.is_empty() { Ok(()) } else { self.complete_units(provinces) }
+    }
+
+    fn complete_buildings(&mut self, template: &Template, states: &[Id], provinces: &[Id]) -> Done {
+        let ground = Ground::required(&self.settle()?)?;
+        let table = ground.map.table::<Building>()?;
+        let owners = sorted(
+            ground
+                .map
+                .states
+                .holding_any(provinces.iter().copied())
+                .into_iter()
+                .chain(states.iter().copied()),
+        );
+        let rows: Vec<_> = table
+            .values()
+            .map(|it| (it.at.owner, it))
+            .filter(|it| owners.binary_search(&it.0).is_ok())
+            .collect();
+        self.add_rows::<Building>(&missing_buildings(&ground, template, &rows, states, provinces)?)
+    }
+
+    fn complete_units(&mut self, provinces: &[Id]) -> Done {
+        let ground = Ground::required(&self.settle()?)?;
+        let (table, surveyor) = (ground.map.table::<Unit>()?, Surveyor::of(&ground)?);
+        let placed: HashSet<_> = table.values().map(|it| it.0.owner).collect();
+        let mut rows = Vec::new();
+        for &id in provinces.iter().filter(|id| !placed.contains(*id)) {
+            // Poses 1 to 8 are the ways out of a province, and 21 to 29 those of a second army.
+            let ways = 1..=ground.neighbours(id).count().min(8);
+            let poses = POSES
+                .map(String::from)
+                .into_iter()
+                .chain(["21".into()])
+                .chain(ways.flat_map(|way| [way, way + 21].map(|it| it.to_string())));
+            rows.extend(
+                spot(&ground, id, 0)
+                    .iter()
+                    .flat_map(|&pixel| poses.clone().map(move |pose| (pose, pixel)))
+                    .map(|(pose, pixel)| {
+                        format!("{id};{pose};{};0.00;0.00", surveyor.place(pixel))
+                    }),
+            );
+        }
+        self.add_rows::<Unit>(&rows)
+    }
+
+    pub(super) fn regenerate_positions(&mut self, asked: Regenerate) -> Done {
+        let ground = Ground::required(&self.map)?;
+        let (map, replaces) = (&ground.map, asked.mode == Some(Mode::Replace));
+        let (mut provinces, mut whole) = (Vec::new(), Vec::new());
+        for (entity, ids) in [
+            (Entity::Province, &asked.province_ids),
+            (Entity::State, &asked.state_ids),
+            (Entity::StrategicRegion, &asked.region_ids),
+        ] {
+            self.touch(entity, ids)?;
+            for &id in ids {
+                provinces.extend(map.members(entity, id)?);
+                whole.extend(
+                    map.members(entity, id)?.into_iter().filter(|_| entity != Entity::Province),
+                );
+            }
+        }
+        if provinces.is_empty() {
+            (provinces, whole) = (map.ids(Entity::Province), map.ids(Entity::Province));
+            self.trail.show(Some(ground.shapes.header.bounds()));
+        }
+        let (provinces, states) = (sorted(provinces), map.states.holding_any(whole));
+        let has = |ids: &[Id], id: Id| ids.binary_search(&id).is_ok();
+        let wants = |models, file| {
+            asked.positions.contains(&models)
+                || asked.positions.is_empty() && map.file(file).is_some()
+        };
+        if wants(Models::Buildings, Building::FILE) {
+            self.trail.overlays.push(Overlay::BuildingPositions);
+            let template = Template::of(&*map.table()?, map);
+            self.edit_rows(|_, it: &Building| {
+                let home = ground.home_of(it);
+                let is_chosen = home.is_some_and(|id| has(&provinces, id));
+                let is_made = if is_provincial(&it.at.kind) {
+                    is_chosen
+                } else {
+                    template.in_state.contains_key(&*it.at.kind) && has(&states, it.at.owner)
+                };
+                let state = home
+                    .and_then(|id| map.states.holding(id))
+                    .filter(|&state| is_chosen && state != it.at.owner);
+                if replaces && is_made {
+                    REMOVE
+                } else {
+                    state.map(|state| RowEdit::Cells(vec![(0, state.to_string())]))
+                }
+            })?;
+            self.complete_buildings(&template, &states, &provinces)?;
+        }
+        if wants(Models::Units, Unit::FILE) {
+            self.trail.overlays.push(Overlay::UnitPositions);
+            self.edit_rows(|_, it: &Unit| {
+                REMOVE.filter(|_| replaces && has(&provinces, it.0.owner))
+            })?;
+            self.complete_units(&provinces)?;
+        }
+        if wants(Models::Weather, Weather::FILE) {
+            self.trail.overlays.push(Overlay::WeatherPositions);
+            let regions = map.regions.holding_any(provinces);
+            self.edit_rows(|_, it: &Weather| {
+                REMOVE.filter(|_| replaces && has(&regions, it.0.owner))
+            })?;
+            let (placed, surveyor) = (
+                sorted(self.map.table::<Weather>()?.values().map(|it| it.0.owner)),
+                Surveyor::of(&ground)?,
+            );
+            let row = |&id: &Id| {
+                Some(format!(
+                    "{id};{};small",
+                    surveyor.place(ground.anchor(&map.regions.get(id)?.provinces)?)
+                ))
+            };
+            self.add_rows::<Weather>(
+                &regions
+                    .iter()
+                    .filter(|&&id| !has(&placed, id))
+                    .filter_map(row)
+                    .collect::<Vec<_>>(),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Replaces or removes the row of an owner and kind, or adds it. Of several, `occurrence` picks
+    /// one, from 0.
+    pub(super) fn set_position<T: Positioned>(
+        &mut self,
+        (entity, owner): (Entity, Id),
+        kind: &str,
+        occurrence: Option<usize>,
+        row: Option<String>,
+    ) -> Done {
+        self.trail.overlays.push(
+            [Overlay::UnitPositions, Overlay::BuildingPositions, Overlay::WeatherPositions]
+                [entity as usize],
+        );
+        if row.is_some() || self.map.has(entity, owner) {
+            self.touch(entity, &[owner])?;
+        }
+        let table = self.map.table::<T>()?;
+        let is_it =
+            |(_, it): &(usize, &T)| it.position().owner == owner && &*it.position().kind == kind;
+        let matches: Vec<_> = table.values().enumerate().filter(is_it).map(|it| it.0).collect();
+        let what = || format!("`{kind}` position of {}", entity.named(owner));
+        ensure(occurrence.is_some() || matches.len() < 2, || {
+            format!("{} rows are a {}; give `occurrence`, from 0", matches.len(), what())
+        })?;
+        match (matches.get(occurrence.unwrap_or(0)), row) {
+            (Some(&found), row) => self
+                .edit_rows(|index, _: &T| {
+                    (index == found).then(|| RowEdit::Rows(Vec::from_iter(row.clone())))
+                })
+                .map(drop),
+            (None, Some(row)) => self.add_rows::<T>(&[row]),
+            (None, None) => require_rows(0, what),
+        }
+    }
+}
+
+/// The rows that these states and provinces lack. `rows` are those of their states, with the state.
+fn missing_buildings(
+    ground: &Ground,
+    template: &Template,
+    rows: &[(Id, &Building)],
+    states: &[Id],
+    provinces: &[Id],
+) -> Done<Vec<String>> {
+    let (map, surveyor, mut new) = (&ground.map, Surveyor::of(ground)?, Vec::new());
+    let mut add = |state: Id, kind: &str, pixel: Pixel, link: Id| {
+        new.push(format!("{state};{kind};{};0.00;{link}", surveyor.place(pixel)))
+    };
+    let is_land = |id: &Id| map.provinces.is(*id, Surface::Land) && ground.patch(*id).is_some();
+    let is_coastal = |id: &Id| map.provinces.get(*id).is_some_and(|it| ground.is_coastal(it));
+    let mut counts = BTreeMap::<_, usize>::new();
+    rows.iter().for_each(|(state, it)| *counts.entry((*state, &*it.at.kind)).or_default() += 1);
+    for state in states.iter().filter_map(|&id| map.states.get(id)) {
+        let land: Vec<_> = state.provinces.iter().copied().filter(is_land).collect();
+        let mut turns = land
+            .iter()
+            .cycle()
+            .enumerate()
+            .map(|(turn, &id)| spot(ground, id, 1 + turn / land.len()));
+        for (kind, &wanted) in &template.in_state {
+            for _ in counts.get(&(state.id, kind)).copied().unwrap_or(0)..wanted {
+                let pixel = match &**kind {
+                    "dockyard" => land
+                        .iter()
+                        .copied()
+                        .find(is_coastal)
+                        .and_then(|id| shore(ground, id))
+                        .map(|it| it.0),
+                    _ => turns.next().flatten(),
+                };
+                pixel.inspect(|&pixel| add(state.id, kind, pixel, 0));
+            }
+        }
+    }
+    let provincial =
+        rows.iter().filter(|(_, it)| !provinces.is_empty() && is_provincial(&it.at.kind));
+    let present: HashSet<_> =
+        provincial.filter_map(|(_, it)| Some((ground.home_of(it)?, &*it.at.kind))).collect();
+    for (id, state) in provinces
+        .iter()
+        .copied()
+        .filter(is_land)
+        .filter_map(|id| Some((id, map.states.holding(id)?)))
+    {
+        let coast =
+            std::cell::LazyCell::new(|| is_coastal(&id).then(|| shore(ground, id)).flatten());
+        for (number, &kind) in template
+            .in_province
+            .iter()
+            .enumerate()
+            .filter(|&(_, &kind)| !present.contains(&(id, kind)))
+        {
+            match (ON_COAST.contains(&kind).then(|| *coast), kind) {
+                (None, _) => {
+                    _ = spot(ground, id, number).inspect(|&pixel| add(state, kind, pixel, 0))
+                }
+                (Some(None), _) => {}
+                (Some(Some((_, water, _))), "floating_harbor") if template.harbours_float => {
+                    add(state, kind, water, id)
+                }
+                (Some(Some((land, ..))), "coastal_bunker") => add(state, kind, land, 0),
+                (Some(Some((land, _, sea))), _) => add(state, kind, land, sea),
+            }
+        }
+    }
+    Ok(new)
+}

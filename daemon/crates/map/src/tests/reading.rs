@@ -1,0 +1,154 @@
+//! Lookups, findings and pictures.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::Island;
+use crate::ground::Ground;
+use crate::map::Map;
+
+const FENS: &str = "history/states/3-Fens.txt";
+
+#[test]
+fn entities_are_found_by_id_name_and_coordinate() {
+    let island = Island::new("");
+    assert_eq!(island.findings(), json!({}));
+    let state = island.look("state", 3);
+    assert_eq!(
+        [&state["name"], &state["neighbours"], &state["owner"]],
+        [&json!("The Fens"), &json!([1, 2]), &json!("FEN")]
+    );
+    let arguments = json!({"query": "eelm", "coordinates": [{"x": 100, "y": 128}, {"x": 100, "z": 128}], "lookupOnly": true});
+    let data = island.call("map_inspect", arguments).unwrap().data;
+    assert_eq!(data["matches"], json!([{"kind": "province", "id": 5, "name": "Eelmarket"}]));
+    assert_eq!([0, 1].map(|it| data["coordinateMatches"][it]["provinceId"].clone()), [5, 1]);
+    assert_eq!(
+        island.call("map_inspect", json!({"stateIds": [9]})).unwrap_err().code,
+        "MAP_ENTITY_ID_NOT_FOUND"
+    );
+    // The first and the last of the top row touch across the seam.
+    assert!(island.look("province", 7)["neighbours"].as_array().unwrap().contains(&json!(14)));
+}
+
+#[test]
+fn a_dated_block_needs_a_later_start_and_a_condition_is_not_assumed() {
+    let mut island = Island::new("");
+    island.put(FENS, "state = { id = 3 provinces = { 5 6 } history = { 1939.1.1 = { owner = VAL } owner = FEN if = { limit = { has_dlc = x } add_core_of = ORS } } }");
+    let at = |date| {
+        island
+            .call("map_inspect", json!({"stateIds": [3], "date": date, "lookupOnly": true}))
+            .unwrap()
+            .data["states"][0]
+            .take()
+    };
+    assert_eq!([&at("1939.1.1")["owner"], &at("1939.1.2")["owner"]], ["FEN", "VAL"]);
+    assert_eq!(
+        [&at("1936.1.1")["cores"], &at("1936.1.1")["conditional"]],
+        [&json!(null), &json!(["cores"])]
+    );
+}
+
+#[test]
+fn each_crash_cause_is_found() {
+    let region =
+        |sea: &str| format!("strategic_region = {{ id = 1 provinces = {{ 1 2 3 4 5 {sea} }} }}");
+    let state = |id: u32, rest: &str| format!("state = {{ id = {id} {rest} }}");
+    let ports = Island::new("").text("map/buildings.txt").replacen("naval_base_spawn", "bunker", 1);
+    let cases = [
+        ("MAP_STATE_ID_GAP", FENS, state(4, "provinces = { 5 6 }")),
+        ("MAP_STATE_WITHOUT_OWNER", FENS, state(3, "provinces = { 5 6 }")),
+        ("MAP_STATE_SPANS_REGIONS", FENS, state(3, "provinces = { 5 6 7 }")),
+        ("MAP_PROVINCE_LISTED_TWICE", FENS, state(3, "provinces = { 4 5 6 }")),
+        ("MAP_SUPPLY_PROVINCE_STATELESS", FENS, state(3, "provinces = { 6 }")),
+        ("MAP_SCRIPT_REFERENCE_MISSING", FENS, state(3, "history = { victory_points = { 99 1 } }")),
+        ("MAP_SCRIPT_REFERENCE_MISSING", "map/supply_nodes.txt", "1 99".into()),
+        ("MAP_PROVINCE_WITHOUT_REGION", "map/strategicregions/1-Isle.txt", region("")),
+        ("MAP_PORT_POSITION_MISSING", "map/buildings.txt", ports),
+        ("MAP_BUILDINGS_EMPTY", "map/buildings.txt", String::new()),
+        ("MAP_RAILWAY_BROKEN", "map/railways.txt", "1 2 1 4".into()),
+        ("MAP_ADJACENCY_AFTER_TERMINATOR", "map/adjacencies.csv", "-1;-1\n1;4;sea;7".into()),
+        ("MAP_PROVINCE_ID_GAP", "map/definition.csv", "2;200;120;40;land;true;plains;1".into()),
+        ("MAP_CONTINENT_UNKNOWN", "map/definition.csv", "1;200;40;40;land;true;plains;0".into()),
+        ("MAP_COLOR_UNDEFINED", "map/definition.csv", "1;200;40;40;land;true;plains;1".into()),
+        (
+            "MAP_DATABASE_EMPTY",
+            "descriptor.mod",
+            "replace_path = \"common/continuous_focus\"".into(),
+        ),
+    ];
+    for (code, path, content) in cases {
+        let mut island = Island::new("");
+        island.put(path, content);
+        assert!(island.findings().get(code).is_some(), "{code}: {}", island.findings());
+    }
+}
+
+#[test]
+fn a_broken_bitmap_is_named_and_the_tables_still_answer() {
+    let whole = Island::new("").bytes("map/provinces.bmp");
+    let deep = [&whole[..28], &[32], &whole[29..]].concat();
+    for (content, words) in [
+        (&whole[..9000], "truncated"),
+        (&whole[..20], "truncated"),
+        (&deep, "32-bit"),
+        (b"\x89PNG", "not a BMP"),
+    ] {
+        let mut island = Island::new("");
+        island.put("map/provinces.bmp", content);
+        let error = island.call("map_inspect", json!({"layer": "state"})).unwrap_err();
+        assert!(error.message.contains(words), "{error}");
+        assert_eq!(island.findings(), json!({"MAP_BITMAP_INVALID": 1}));
+        assert_eq!(island.look("state", 3)["manpower"], 150_000);
+    }
+}
+
+#[test]
+fn saving_a_state_keeps_the_decoded_bitmap() {
+    let shapes = |island: &Island| Ground::required(&Map::of(&island.0).unwrap()).unwrap().shapes;
+    let mut island = Island::new("");
+    let before = shapes(&island);
+    island.put(FENS, "state = { id = 3 provinces = { 5 6 } }");
+    assert!(Arc::ptr_eq(&before, &shapes(&island)));
+}
+
+#[test]
+fn layers_and_overlays_each_change_the_picture() {
+    let island = Island::new(
+        "//- map/unitstacks.txt\n1;0;90;10;140;0;0\n//- map/weatherpositions.txt\n1;90;10;140;small\n",
+    );
+    let layers = [
+        "province",
+        "state",
+        "strategic-region",
+        "terrain",
+        "continent",
+        "owner",
+        "controller",
+        "cores",
+        "claims",
+        "coast",
+    ];
+    let overlays = [
+        "coastlines",
+        "victory-points",
+        "state-buildings",
+        "supply-nodes",
+        "railways",
+        "building-positions",
+        "unit-positions",
+        "weather-positions",
+    ];
+    let calls = layers
+        .map(|it| json!({"layer": it, "scale": 2}))
+        .into_iter()
+        .chain(overlays.map(|it| json!({"overlays": [it], "scale": 2})));
+    let images: std::collections::BTreeSet<_> =
+        calls.map(|it| island.call("map_inspect", it).unwrap().image.unwrap()).collect();
+    assert_eq!(images.len(), layers.len() + overlays.len());
+    let reply = island
+        .call("map_inspect", json!({"area": {"stateIds": [3], "padding": 2}, "outputs": ["json"]}))
+        .unwrap();
+    assert_eq!(reply.data["window"], json!({"x": 94, "y": 126, "width": 68, "height": 36}));
+    assert!(String::from_utf8_lossy(&reply.artifacts[0].bytes).contains("Eelmarket"));
+}

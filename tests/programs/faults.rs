@@ -45,8 +45,18 @@ fn answers(sandbox: &Sandbox) -> Vec<String> {
         match value {
             Value::Object(fields) => {
                 fields.retain(|name, _| {
-                    !["revision", "before", "after", "root", "roots", "diff", "folders", "builds"]
-                        .contains(&name.as_str())
+                    ![
+                        "revision",
+                        "before",
+                        "after",
+                        "root",
+                        "roots",
+                        "diff",
+                        "folders",
+                        "builds",
+                        "analysisId",
+                    ]
+                    .contains(&name.as_str())
                 });
                 fields.values_mut().for_each(forget);
             }

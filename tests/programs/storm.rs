@@ -10,6 +10,8 @@ use crate::harness::{Client, Dice, Sandbox, files_under, wait_until};
 
 const FOLDER: &str = "common/scripted_effects";
 
+static NEXT_ID: AtomicUsize = AtomicUsize::new(0);
+
 pub(crate) struct Storm<'a> {
     pub(crate) sandbox: &'a Sandbox,
     /// The mod's folder in the sandbox, and the flags of each client.
@@ -99,15 +101,14 @@ impl Storm<'_> {
         let (mut dice, mut written, mut saved) =
             (Dice(number + 1), Vec::new(), String::from("nothing"));
         while (self.goes_on)(steps.load(Relaxed)) {
-            let id = format!("storm_{number}_{}", steps.fetch_add(1, Relaxed));
+            let id = format!("storm_{number}_{}", NEXT_ID.fetch_add(1, Relaxed));
+            steps.fetch_add(1, Relaxed);
             match dice.below(10) {
                 0 => {
                     let file = format!("{FOLDER}/storm_shared.txt");
                     let add = json!({"kind": "scripted_effect", "operation": "add", "id": id, "file": file, "apply": true, "requestKey": id});
-                    assert_eq!(
-                        insist(&mut client, "definition_write", add)["data"]["applied"],
-                        true
-                    );
+                    let reply = insist(&mut client, "definition_write", add);
+                    assert_eq!(reply["data"]["applied"], true, "{reply}");
                     written.push(id);
                 }
                 1..4 => {

@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use hoi4d_index::{Cache, Layer, Snapshot};
 use hoi4d_layers::Roots;
@@ -20,7 +21,9 @@ use crate::journal::ModJournal;
 use crate::workspace::Workspace;
 
 /// How often a call is run before a file that keeps changing under it is reported.
-const MOST_RUNS: usize = 8;
+const MOST_RUNS: u32 = 8;
+/// Each further run waits this much longer, so that a burst of writes can end.
+const PAUSE: Duration = Duration::from_millis(20);
 
 struct CallHost<'a> {
     caller: Caller<'a>,
@@ -87,7 +90,10 @@ pub(super) fn run(
         match attempt(packer) {
             Err(error)
                 if (error.is(SCAN_SOURCE_CHANGED) || error.is(TRANSACTION_STALE))
-                    && runs < MOST_RUNS => {}
+                    && runs < MOST_RUNS =>
+            {
+                std::thread::sleep(PAUSE * (runs - 1))
+            }
             answer => break answer?,
         }
     };

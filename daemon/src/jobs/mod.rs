@@ -79,7 +79,11 @@ pub(crate) fn begin(
             return Err(ToolError::new(JOB_KEY_CONFLICT, message).with("jobId", id));
         }
         // The journal knows whether an interrupted write took effect, so it is safe to run again.
-        if earlier.state != State::Interrupted {
+        // So is one that failed for a passing cause, since it wrote nothing.
+        let code = earlier.result["code"].as_str().filter(|_| earlier.result["status"] == "error");
+        let has_passed =
+            code.is_some_and(|code| code.starts_with("TRANSACTION_") || code.starts_with("SCAN_"));
+        if earlier.state != State::Interrupted && !has_passed {
             return Ok(Begun::Earlier(earlier));
         }
     }

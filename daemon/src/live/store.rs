@@ -146,8 +146,8 @@ impl Database {
                     known.insert(manifest_key(&layer), Arc::downgrade(&layer));
                     drop(recollection);
                     memory::release();
-                    // A moment later, so that the call's other layers load before any writing.
-                    ((!is_current).then_some(layer), Duration::from_millis(200), None)
+                    // A moment later, so that the call that loaded the layer has the cores to itself.
+                    ((!is_current).then_some(layer), Duration::from_secs(1), None)
                 }
                 Some(Job::Changed(layer)) => (Some(layer), EDIT_DELAY, None),
                 Some(Job::Flush(release)) => (None, Duration::ZERO, Some(release)),

@@ -28,6 +28,7 @@ use std::sync::Arc;
 use hoi4d_index::{Digest, Snapshot, SourceError, SourceFile};
 use hoi4d_layers::GamePath;
 use hoi4d_tool::{Context, Finding, Host, Ignore, Lint, Severity};
+use rayon::prelude::*;
 
 pub use compare::Changes;
 pub use cycles::cycles;
@@ -59,9 +60,15 @@ impl<'a> Checker<'a> {
 
     /// Checks the mod. Only files that a change since the last report can affect are looked at.
     pub fn report(self, snapshot: &Snapshot) -> Result<Report<'a>, SourceError> {
-        let linted = self.lints.iter().map(|lint| run_lint(lint, snapshot));
-        let linted = linted.collect::<Result<_, _>>()?;
-        Ok(Report { base: Base::of(snapshot, self.host)?, linted, ignores: self.host.ignores() })
+        let lint = || {
+            self.lints
+                .par_iter()
+                .with_max_len(1)
+                .map(|lint| run_lint(lint, snapshot))
+                .collect::<Result<_, _>>()
+        };
+        let (base, linted) = rayon::join(|| Base::of(snapshot, self.host), lint);
+        Ok(Report { base: base?, linted: linted?, ignores: self.host.ignores() })
     }
 
     /// The errors that `after` has and `before` has not. A rewrite is refused for these alone.

@@ -97,6 +97,11 @@ pub(crate) fn from_owner<'c, 'a>(
 
 impl Outline {
     pub(crate) fn of(file: SourceFile<'_>) -> Result<Arc<Outline>, SourceError> {
+        if calls(file).next().is_none()
+            && !file.definitions().any(|found| found.kind() == Kind::EVENT)
+        {
+            return Ok(Arc::default());
+        }
         file.cached(|| {
             let outline = Outline::read(file)?;
             let size = size_of_val(&outline.events[..]) + size_of_val(&outline.calls[..]);

@@ -98,14 +98,14 @@ fn grants_bonuses_and_unlocks_are_found() {
         json!({"technologyId": "root"}),
         "bonuses",
         expect![
-            "[{from:study,fromKind:focus,path:common/national_focus/a.txt,rootKind:mod,command:add_tech_bonus,target:guns,line:1,bonus:0.5,uses:2.0}]"
+            "[{from:study,fromKind:focus,path:common/national_focus/a.txt,rootKind:mod,command:add_tech_bonus,target:guns,isCategory:true,line:1,bonus:0.5,uses:2.0}]"
         ],
     );
     check(
         json!({"mode": "helper_expansion"}),
         "grants",
         expect![
-            "[{from:teach,fromKind:scripted_effect,path:common/scripted_effects/a.txt,rootKind:mod,command:set_technology,target:root,line:1,calledBy:[study],calledByTotal:1}]"
+            "[{from:teach,fromKind:scripted_effect,path:common/scripted_effects/a.txt,rootKind:mod,command:set_technology,target:root,isCategory:false,line:1,calledBy:[study],calledByTotal:1},{from:teach,fromKind:scripted_effect,path:common/scripted_effects/a.txt,rootKind:mod,command:set_technology,target:guns,isCategory:false,line:1,calledBy:[study],calledByTotal:1}]"
         ],
     );
     check(

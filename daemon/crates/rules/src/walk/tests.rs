@@ -153,7 +153,22 @@ fn patterns_match_what_the_game_could_build() {
 #[test]
 fn a_hook_and_a_guis_context_give_the_scope() {
     let hooks = "on_actions = { on_annex = { effect = { a = yes } } on_startup = { effect = { b = yes } } }";
-    check("common/on_actions/a.txt", hooks, expect![]);
+    check(
+        "common/on_actions/a.txt",
+        hooks,
+        expect![[r#"
+        defines on_action on_annex
+        Use scripted_effect a in country
+        defines on_action on_startup
+        Use scripted_effect b in unknown"#]],
+    );
     let gui = "scripted_gui = { g = { context_type = selected_state_context visible = { a = yes } ai_check = { b = yes } } }";
-    check("common/scripted_guis/a.txt", gui, expect![]);
+    check(
+        "common/scripted_guis/a.txt",
+        gui,
+        expect![[r#"
+        defines scripted_gui g
+        Use scripted_trigger a in state
+        Use scripted_trigger b in country"#]],
+    );
 }

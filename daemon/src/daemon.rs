@@ -29,6 +29,7 @@ pub(crate) struct Daemon {
 
 impl Daemon {
     pub(crate) fn open(home: &Home, catalog: Catalog) -> Daemon {
+        crate::dispatch::start_pool();
         let config = ConfigFile::of_daemon(home.config_file());
         let sweeps = std::env::var_os("HOI4D_FRESHNESS").is_some_and(|value| value == "sweep");
         let live = LiveIndex::start(live::Options {

@@ -12,6 +12,7 @@ use crate::workspace::{self, Workspace};
 
 /// The call's envelope.
 pub(crate) fn alone(home: &Home, options: ClientOptions, request: Request) -> Value {
+    super::start_pool();
     let config = ConfigFile::of_daemon(home.config_file());
     let work = move || {
         run(&config, options, request).unwrap_or_else(|error| Outcome::failure(error).envelope)

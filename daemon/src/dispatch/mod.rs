@@ -64,6 +64,12 @@ struct Caller<'a> {
     control: &'a Arc<Control>,
 }
 
+/// Lints run in the pool, and recurse as tools do.
+pub(crate) fn start_pool() {
+    // It fails only if the pool exists, as it may in a test.
+    let _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global();
+}
+
 fn dispatch(caller: Caller<'_>, request: Request, work: &Work) -> Outcome {
     caller.answer(request.delivery, |packer| {
         let tool = caller.daemon.catalog.find(&request.tool)?;

@@ -71,20 +71,6 @@ impl<'a> Checker<'a> {
         Ok(Report { base: base?, linted: linted?, ignores: self.host.ignores() })
     }
 
-    /// The errors that `after` has and `before` has not. A rewrite is refused for these alone.
-    pub fn errors_added(
-        self,
-        before: &Snapshot,
-        after: &Snapshot,
-    ) -> Result<Vec<Finding>, SourceError> {
-        let can_refuse =
-            |lint: &&Lint| lint.rules.iter().any(|rule| rule.severity == Severity::Error);
-        let lints: Vec<Lint> = self.lints.iter().filter(can_refuse).copied().collect();
-        let mut added = Checker { lints: &lints, ..self }.changes(before, after)?.added;
-        added.retain(|finding| finding.severity == Severity::Error);
-        Ok(added)
-    }
-
     /// The findings of any severity that came and went between two snapshots of one workspace.
     /// Only the files that the difference can affect are checked, and only the lints that read it.
     pub fn changes(self, before: &Snapshot, after: &Snapshot) -> Result<Changes, SourceError> {

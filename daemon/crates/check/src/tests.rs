@@ -235,7 +235,8 @@ fn a_rewrite_is_blamed_only_for_its_own_errors() {
     );
     let path = GamePath::parse("common/scripted_effects/a.txt").unwrap();
     let after = before.with([(path, Some("\n\na = { old_fault = 1 }".into()))]);
-    let added = CHECKER.errors_added(&before, &after).unwrap();
+    let mut added = CHECKER.changes(&before, &after).unwrap().added;
+    added.retain(|finding| finding.severity == hoi4d_tool::Severity::Error);
     expect![[r#"
         c.txt:1 Error REF_UNKNOWN_EFFECT unknown effect `b`; did you mean `a`?
     "#]]

@@ -132,7 +132,11 @@ impl<'a> Labels<'a> {
         for (id, group) in self.groups(visible, |fill| map.areas(entity).holding(fill.province)) {
             self.name(
                 &group,
-                || name_of(art, map, entity, id).map(|name| format!("{name} {id}")),
+                || {
+                    name_of(art, map, entity, id).map(|name| {
+                        format!("{} {id}", name.strip_suffix(&format!(" {id}")).unwrap_or(&name))
+                    })
+                },
                 &id.to_string(),
             );
         }

@@ -6,6 +6,7 @@ mod names;
 mod network;
 mod operations;
 mod pieces;
+mod placing;
 mod policy;
 mod positions;
 mod provinces;
@@ -202,7 +203,10 @@ fn compare(
     for (map, title) in maps.into_iter().zip(["Before", "After"]) {
         let Ok(ground) = Ground::of(map)? else { return Ok(()) };
         let art = Art::in_language(&map.snapshot, Some(language))?;
-        let drawing = Drawing::new(&ground, &art, map.date(None)?.0, trail.layer, &overlays)?;
+        let mut drawing = Drawing::new(&ground, &art, map.date(None)?.0, trail.layer, &overlays)?;
+        let created = trail.created.iter().filter(|_| !panels.is_empty());
+        drawing.highlighted =
+            sorted(created.flat_map(|&(entity, id)| map.members(entity, id).unwrap_or_default()));
         let scene = drawing.inline(
             drawing.surroundings(bounds, None),
             PANEL_SIDE,

@@ -111,7 +111,7 @@ impl Editor {
         pieces.insert(0, Piece::Add(format!("id = {id}\nname = \"{key}\"\nmanpower = 0")));
         pieces.extend([Piece::block("history", politics)].into_iter().chain(history));
         let path =
-            self.state_path(id, split.file_name.as_deref(), text.as_deref().unwrap_or(&key))?;
+            self.state_path(id, split.file_name.as_deref(), text.as_deref().unwrap_or("State"))?;
         self.draft.write(&path, laid_out(&written(vec![Piece::block("state", pieces)])))?;
         self.settle()?;
         self.trail.origins.insert(State.named(id), self.trail.origin(State, source));

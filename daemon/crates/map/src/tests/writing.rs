@@ -86,7 +86,7 @@ fn a_split_shares_values_at_every_date_and_scripts_can_follow() {
               buildings = { industrial_complex = 4 }
               if = {
                 limit = { has_dlc = "x" }
-                buildings = { }
+                add_claim_by = ORS
               }
             }
           }
@@ -108,14 +108,13 @@ fn a_split_shares_values_at_every_date_and_scripts_can_follow() {
             victory_points = { 6 2 }
             1939.1.1 = {
               owner = VAL
-              buildings = {
-                industrial_complex = 4
-              }
               if = {
                 limit = { has_dlc = "x" }
-                buildings = {
-                  6 = { bunker = 2 }
-                }
+                add_claim_by = ORS
+              }
+              buildings = {
+                industrial_complex = 4
+                6 = { bunker = 2 }
               }
             }
           }
@@ -179,10 +178,10 @@ fn a_merge_sums_and_fills_the_hole() {
             victory_points = { 3 5 }
             1939.1.1 = {
               owner = VAL
-              buildings = { industrial_complex = 8 }
+              buildings = { industrial_complex = 8 6 = { bunker = 2 } }
               if = {
                 limit = { has_dlc = "x" }
-                buildings = { 6 = { bunker = 2 } }
+                add_claim_by = ORS
               }
             }
           }
@@ -291,10 +290,10 @@ fn an_update_respects_later_dates() {
             add_core_of = VAL
             1939.1.1 = {
               owner = ORS
-              buildings = { industrial_complex = 8 }
+              buildings = { industrial_complex = 8 6 = { bunker = 2 } }
               if = {
                 limit = { has_dlc = "x" }
-                buildings = { 6 = { bunker = 2 } }
+                add_claim_by = ORS
               }
             }
           }

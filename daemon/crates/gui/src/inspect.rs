@@ -80,7 +80,7 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     let art = Art::in_language(context.snapshot, scenarios[0].language.as_deref())?;
     let layout = Layout::of(&window, &scenarios[0], &art)?;
     let mut findings = Problems::of(&window, &layout, &scenarios[0], &art)?;
-    if layout.is_on_screen {
+    if layout.is_on_screen && findings.iter().all(|it| it.rule != problems::GUI_RESOLUTION_DRIFT) {
         findings.extend(Problems::on_other_screens(&window, &scenarios[0], &art)?);
     }
     for scenario in &scenarios[1..] {

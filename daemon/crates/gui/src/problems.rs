@@ -379,7 +379,9 @@ impl<'a, 'b> Problems<'a, 'b> {
                 {
                     overlap(
                         GUI_VISIBLE_OVERLAP,
-                        first.has_font && second.has_font || both.width > 40.0,
+                        first.has_font && second.has_font
+                            || both.width > 40.0
+                                && (first.rect.y - second.rect.y).abs() < first.line_height / 2.0,
                         format!("its text is drawn over that of `{name}`"),
                     );
                 }
@@ -418,6 +420,10 @@ impl<'a, 'b> Problems<'a, 'b> {
         let is_content = |it: &&Laid<'_>| {
             it.is_shown && it.is_measured && (it.text.is_some() || it.has_effect())
         };
+        // Buttons are parked off the screen for the sake of their keys.
+        if layout.elements[1..].iter().all(|it| it.element.has_shortcut) {
+            return;
+        }
         let content =
             Rect::enclosing(layout.elements.iter().filter(is_content).filter_map(Laid::seen));
         let screen = layout.screen.rect();
@@ -432,7 +438,7 @@ impl<'a, 'b> Problems<'a, 'b> {
             self.report(
                 GUI_RESOLUTION_DRIFT,
                 &layout.elements[0],
-                screen.width >= 1920.0 || lost > 50.0,
+                lost > if screen.width >= 1920.0 { 5.0 } else { 50.0 },
                 message,
             );
         }

@@ -8,6 +8,8 @@ use crate::{Art, BitmapFont, Colour, Cutout, Outline, Point, Rect};
 /// Of the shipped font, as shares of its size.
 const LINE_HEIGHT: f32 = 1.2;
 const ASCENT: f32 = 0.94;
+/// The size at which it is about as wide as the game's fonts, as a share of their line height.
+const GAME_SIZE: f32 = 0.76;
 /// More than any box shows. The rest of a text is cut.
 const MAX_GLYPHS: usize = 20_000;
 
@@ -20,15 +22,18 @@ pub struct Font {
     pub colour: Colour,
     pub bitmap: Option<Arc<BitmapFont>>,
     pub(crate) text_colours: Vec<(char, Colour)>,
+    /// Added to the height of a line of outline glyphs.
+    leading: f32,
 }
 
 impl Font {
     pub fn new(size: f32, colour: Colour) -> Font {
-        Font { size, bold: false, colour, bitmap: None, text_colours: Vec::new() }
+        Font { size, bold: false, colour, bitmap: None, text_colours: Vec::new(), leading: 0.0 }
     }
 
     pub(crate) fn of_line_height(height: f32) -> Font {
-        Font::new(height / LINE_HEIGHT, Colour::WHITE)
+        let size = height * GAME_SIZE;
+        Font { leading: height - size * LINE_HEIGHT, ..Font::new(size, Colour::WHITE) }
     }
 
     pub fn bold(self) -> Font {
@@ -36,12 +41,14 @@ impl Font {
     }
 
     pub fn line_height(&self) -> f32 {
-        self.bitmap.as_ref().map_or(self.size * LINE_HEIGHT, |bitmap| bitmap.line_height)
+        self.bitmap
+            .as_ref()
+            .map_or(self.size * LINE_HEIGHT + self.leading, |bitmap| bitmap.line_height)
     }
 
     /// From the top of a line to its baseline.
     pub fn ascent(&self) -> f32 {
-        self.bitmap.as_ref().map_or(self.size * ASCENT, |bitmap| bitmap.base)
+        self.bitmap.as_ref().map_or(self.size * ASCENT + self.leading / 2.0, |bitmap| bitmap.base)
     }
 }
 

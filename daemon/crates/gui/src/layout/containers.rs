@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use hoi4d_eval::{Entity, Reason, Truth};
 use hoi4d_rules::Kind;
-use hoi4d_scene::{Figure, Item, Rect, theme};
+use hoi4d_scene::{Figure, Item, Point, Rect, theme};
 use hoi4d_tool::ToolError;
 
 use super::{Around, Builder, geometry};
 use crate::binding::Role;
 use crate::element::{Element, Type};
-use crate::live::{MAX_ROWS, Site};
+use crate::live::{MAX_ROWS, Site, Verdict};
 use crate::look::Tone;
 use crate::window::Found;
 
@@ -130,6 +131,21 @@ impl<'a> Builder<'a, '_> {
         [("track", rect, theme::BACKGROUND), ("slider", slider, theme::LINE)].map(part).into()
     }
 
+    /// Kaiserreich's windows show two special cases: a slot's side of 1 stands for the entry's own,
+    /// and in a slot of no size an entry is anchored to the screen.
+    fn slot(&self, grid: &Element, rect: Rect, entry: &Element, number: usize) -> Rect {
+        let written = geometry::slot_size(grid, rect);
+        let [width, height] = geometry::size(entry, rect, Point::default());
+        let side = |slot: f32, own: Option<f32>| own.filter(|_| slot == 1.0).unwrap_or(slot);
+        let slot = geometry::slot(
+            grid,
+            rect,
+            Point::new(side(written.x, width), side(written.y, height)),
+            number,
+        );
+        if written == Point::default() { self.screen.moved(slot.x, slot.y) } else { slot }
+    }
+
     pub(super) fn list(
         &mut self,
         element: &Arc<Element>,
@@ -147,11 +163,18 @@ impl<'a> Builder<'a, '_> {
         } else if are_samples && self.live.is_assuming {
             self.approximated.insert(format!("`{name}` has {} sample rows", rows.len()));
         }
+        let exists = || match are_samples {
+            true => Verdict {
+                known: Truth::Unknown(Reason::other(format!("the rows of `{name}` are samples"))),
+                ..true.into()
+            },
+            false => true.into(),
+        };
         let mut next = rect.moved(element.border.x, element.border.y);
         for (number, row) in rows.iter().enumerate() {
             let site = self.live.enter_row(list, (number, row), site);
             let given = row.values.and_then(|it| it.get("entryContainer")?.as_str());
-            let is_country = matches!(site.scopes.this, hoi4d_eval::Entity::Country(_));
+            let is_country = matches!(site.scopes.this, Entity::Country(_));
             let mut keys = ["entry_container", "country_scope_entry_container"];
             keys.rotate_left(usize::from(is_country));
             let written = keys.iter().find_map(|key| list?.text_of(key));
@@ -169,14 +192,14 @@ impl<'a> Builder<'a, '_> {
                 break;
             }
             let room = match element.kind {
-                Type::Grid => geometry::slot(element, rect, number, rows.len()),
+                Type::Grid => self.slot(element, rect, &found.element, number),
                 _ => next,
             };
             let at = self.elements.len();
             self.lay(
                 &found.element,
                 &Around { site, file: found.file, room, ..around.clone() },
-                true.into(),
+                exists(),
             )?;
             let taken = self.elements[at].rect;
             next = match element

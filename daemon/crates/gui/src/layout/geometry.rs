@@ -64,34 +64,37 @@ pub(crate) fn inner(element: &Element, rect: Rect) -> Rect {
     Rect::new(rect.x + left, rect.y + top, width.max(0.0), height.max(0.0))
 }
 
-/// The slot of one of a grid box's `count` rows.
-pub(crate) fn slot(grid: &Element, rect: Rect, number: usize, count: usize) -> Rect {
+pub(crate) fn slot_size(grid: &Element, rect: Rect) -> Point {
     let side = |axis: usize, whole| grid.slot[axis].map_or(0.0, |it| it.within(whole));
-    let (width, height) = (side(0, rect.width), side(1, rect.height));
-    let (column, row, columns, rows) = match (grid.is_horizontal, grid.max_slots) {
+    Point::new(side(0, rect.width), side(1, rect.height))
+}
+
+/// The slot of one of a grid box's rows. `format` names the point of the box at which the first
+/// one lies. Without it that is the top's middle, which is what Kaiserreich's windows rely on.
+pub(crate) fn slot(grid: &Element, rect: Rect, size: Point, number: usize) -> Rect {
+    let (column, row) = match (grid.is_horizontal, grid.max_slots) {
         (Some(false), [_, rows]) | (None, [None, rows @ Some(_)]) => {
-            let rows = rows.unwrap_or(count).clamp(1, count.max(1));
-            (number / rows, number % rows, count.div_ceil(rows), rows)
+            let rows = rows.unwrap_or(usize::MAX);
+            (number / rows, number % rows)
         }
         (_, [columns, rows]) => {
-            let fitting = if rows == Some(1) { count } else { (rect.width / width) as usize };
-            let columns = columns.unwrap_or(fitting).clamp(1, count.max(1));
-            (number % columns, number / columns, columns, count.div_ceil(columns))
+            let fitting = if rows == Some(1) { usize::MAX } else { (rect.width / size.x) as usize };
+            let columns = columns.unwrap_or(fitting).max(1);
+            (number % columns, number / columns)
         }
     };
     let from = match &*grid.format {
-        "up" => Point::new(0.5, 0.0),
+        "" | "up" => Point::new(0.5, 0.0),
         "down" => Point::new(0.5, 1.0),
         "left" => Point::new(0.0, 0.5),
         "right" => Point::new(1.0, 0.5),
         corner => anchor(corner).unwrap_or_default(),
     };
-    let along = |share: f32, whole: f32, side: f32, at: usize, all: usize| match share {
-        1.0 => whole - (at + 1) as f32 * side,
-        _ => (whole - all as f32 * side) * share + at as f32 * side,
+    let along = |share: f32, whole: f32, side: f32, at: usize| {
+        (whole - side) * share + at as f32 * if share == 1.0 { -side } else { side }
     };
-    let x = rect.x + along(from.x, rect.width, width, column, columns);
-    Rect::new(x, rect.y + along(from.y, rect.height, height, row, rows), width, height)
+    let x = rect.x + along(from.x, rect.width, size.x, column);
+    Rect::new(x, rect.y + along(from.y, rect.height, size.y, row), size.x, size.y)
 }
 
 /// Whether one rectangle holds another, give or take `slack` pixels.

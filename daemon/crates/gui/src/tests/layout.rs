@@ -59,7 +59,7 @@ fn grid_boxes_and_lists_place_their_rows() {
     let rows = |list: &str, expected: &[[i32; 2]]| {
         let (key, fields) = list.split_once(' ').unwrap();
         let window = format!(
-            "{key} = {{ name = g size = {{ width = 100 height = 100 }} slotsize = {{ width = 40 height = 20 }} {fields} }}"
+            "{key} = {{ name = g size = {{ width = 100 height = 100 }} slotsize = {{ width = 40 height = 20 }} format = UPPER_LEFT {fields} }}"
         );
         let snapshot =
             workspace(&window, "dynamic_lists = { g = { array = a entry_container = row } }", ROW);
@@ -72,6 +72,8 @@ fn grid_boxes_and_lists_place_their_rows() {
     rows("gridBoxType add_horizontal = no", &[[0, 0], [0, 20], [0, 40]]);
     rows("gridBoxType max_slots = { x = 2 y = 1 }", &[[0, 0], [40, 0]]);
     rows("gridBoxType format = LOWER_RIGHT", &[[60, 80], [20, 80], [60, 60]]);
+    rows("gridBoxType format = \"\" max_slots_vertical = 1", &[[30, 0], [70, 0], [110, 0]]);
+    rows("gridBoxType slotsize = { x = 100 y = 1 }", &[[0, 0], [0, 10], [0, 20]]);
     rows("listboxType spacing = 5", &[[0, 0], [0, 15], [0, 30]]);
 }
 

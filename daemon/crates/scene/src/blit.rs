@@ -26,6 +26,7 @@ pub(crate) fn blit(
     let (width, height) = (target.width(), target.height());
     let columns = Axis::new(source.x..source.right(), rect.x..rect.right(), width, fit, zoom);
     let rows = Axis::new(source.y..source.bottom(), rect.y..rect.bottom(), height, fit, zoom);
+    let is_plain = tint == Colour::WHITE;
     let [red, green, blue, alpha] = tint.0.map(|part| f32::from(part) / 255.0);
     let tint = [red, green, blue, 1.0].map(|part| part * alpha / 255.0);
     let (pixels, stride) = (cutout.image.pixels(), cutout.image.width() as usize);
@@ -33,6 +34,17 @@ pub(crate) fn blit(
     for (y, row_taps) in rows.pixels() {
         let line = &mut target[y * width as usize..];
         for (x, column_taps) in columns.pixels() {
+            // Most pixels of a window are copied at their own size, and are opaque or clear.
+            if let ([(row, _)], [(column, _)]) = (row_taps, column_taps) {
+                match pixels[row * stride + column] {
+                    [.., 0] => continue,
+                    pixel @ [.., 255] if is_plain => {
+                        line[x] = pixel;
+                        continue;
+                    }
+                    _ => {}
+                }
+            }
             let mut sum = [0f32; 4];
             for &(row, row_weight) in row_taps {
                 for &(column, weight) in column_taps {

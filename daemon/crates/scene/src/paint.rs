@@ -80,7 +80,11 @@ impl Painter {
             rows.zip(layer.data().as_chunks::<4>().0.chunks(layer.width() as usize))
         {
             for (below, above) in below[left as usize..].iter_mut().zip(above) {
-                over(below, above.map(|part| (f32::from(part) * opacity + 0.5) as u8));
+                match above {
+                    [.., 0] => {}
+                    [.., 255] if opacity == 1.0 => *below = *above,
+                    _ => over(below, above.map(|part| (f32::from(part) * opacity + 0.5) as u8)),
+                }
             }
         }
     }

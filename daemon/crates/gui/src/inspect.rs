@@ -14,7 +14,7 @@ use crate::layout::{Laid, Layout};
 use crate::problems::{self, Problems};
 use crate::scenario::{self, Scenarios};
 use crate::window::Window;
-use crate::{FAMILY, GUI_ELEMENT_NOT_FOUND};
+use crate::{FAMILY, GUI_ELEMENT_NOT_FOUND, report};
 
 const TEXT_SHOWN: usize = 60;
 const FINDINGS_SHOWN: usize = 8;
@@ -87,9 +87,9 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
         context.check_cancelled()?;
         let art = Art::in_language(context.snapshot, scenario.language.as_deref())?;
         let more = Problems::of(&window, &Layout::of(&window, scenario, &art)?, scenario, &art)?;
-        problems::add_from(&mut findings, more, scenario.title());
+        report::add_from(&mut findings, more, scenario.title());
     }
-    let mut findings = problems::ranked(findings);
+    let mut findings = report::ranked(findings);
 
     let mut data = json!({"window": summary(context, &window, &layout)});
     let mut elements: Vec<_> = layout.elements.iter().collect();
@@ -101,19 +101,19 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     }
     let is_first_page = offset.is_none_or(|it| it == 0);
     if list == Some(List::Findings) {
-        put(&mut data, "findings", findings.iter().map(problems::shown).collect());
+        put(&mut data, "findings", findings.iter().map(report::shown).collect());
     } else {
         // Later rows repeat the first.
         elements.retain(|it| element.is_some() || it.row.is_none_or(|row| row == 0));
         put(&mut data, "elements", elements.into_iter().map(row).collect());
         if is_first_page {
-            merge(&mut data, problems::summary(&findings, FINDINGS_SHOWN));
+            merge(&mut data, report::summary(&findings, FINDINGS_SHOWN));
         }
     }
     if is_first_page && element.is_none() {
         data["fidelity"] = layout.fidelity(4);
     }
-    merge(&mut data, problems::expectations(&scenarios, &findings));
+    merge(&mut data, report::expectations(&scenarios, &findings));
     Ok(Reply::ok("GUI_INSPECTED", data))
 }
 

@@ -15,6 +15,7 @@ mod live;
 mod look;
 mod problems;
 mod render;
+mod report;
 mod rewrite;
 mod scenario;
 #[cfg(test)]

@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use crate::draw::{self, View};
 use crate::inspect::{element_named, summary};
 use crate::layout::Layout;
-use crate::problems::{self, Problems};
+use crate::problems::Problems;
 use crate::scenario::{self, Scenario, Scenarios, Screen, State};
 use crate::window::Window;
-use crate::{FAMILY, GUI_NOTHING_VISIBLE};
+use crate::{FAMILY, GUI_NOTHING_VISIBLE, report};
 
 const FINDINGS_SHOWN: usize = 6;
 /// A picture smaller than this is enlarged, so that its text can be read.
@@ -100,7 +100,7 @@ fn render(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErro
             reply.data = json!({"window": summary(context, &window, &layout), "fidelity": layout.fidelity(8)});
             (findings, first_shown) = (found, shown);
         } else {
-            problems::add_from(&mut findings, found, scenario.title());
+            report::add_from(&mut findings, found, scenario.title());
             let (now, before) =
                 (difference(&shown, &first_shown), difference(&first_shown, &shown));
             panels.push(tidy(json!({"id": scenario.title(), "alsoShows": now, "hides": before})));
@@ -133,12 +133,12 @@ fn render(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErro
         scenes.push(draw::scene(art, &layout, title, view));
     }
     // The picture's own list names what is missing.
-    let mut findings = problems::ranked(findings);
-    merge(&mut reply.data, problems::expectations(&scenarios, &findings));
+    let mut findings = report::ranked(findings);
+    merge(&mut reply.data, report::expectations(&scenarios, &findings));
     findings.retain(|it| {
         it.severity != Severity::Info || it.rule.category != hoi4d_tool::Category::Reference
     });
-    merge(&mut reply.data, problems::summary(&findings, FINDINGS_SHOWN));
+    merge(&mut reply.data, report::summary(&findings, FINDINGS_SHOWN));
     merge(&mut reply.data, json!({"panels": (!panels.is_empty()).then_some(panels)}));
     attach(&mut reply, &art, window.name(), scenes, &arguments.outputs)?;
     Ok(reply)

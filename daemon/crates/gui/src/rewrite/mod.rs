@@ -5,6 +5,7 @@ mod fields;
 mod helpers;
 mod operations;
 mod patches;
+mod pieces;
 
 use std::collections::BTreeMap;
 
@@ -23,10 +24,10 @@ use serde_json::{Value, json};
 use crate::draw::{self, View};
 use crate::element::GuiFile;
 use crate::layout::Layout;
-use crate::problems::{self, GUI_EXPECTATION_FAILED, Problems};
+use crate::problems::{GUI_EXPECTATION_FAILED, Problems};
 use crate::scenario::{self, Scenario};
 use crate::window::Window;
-use crate::{FAMILY, GUI_NOTHING_VISIBLE, GUI_WINDOW_NOT_FOUND};
+use crate::{FAMILY, GUI_NOTHING_VISIBLE, GUI_WINDOW_NOT_FOUND, report};
 use editor::{Editor, Sprite};
 use helpers::Helper;
 use operations::Operation;
@@ -232,11 +233,8 @@ fn show(
         window => {
             let window = window?;
             let layout = Layout::of(&window, scenario, &art)?;
-            let mut findings = problems::ranked(Problems::of(&window, &layout, scenario, &art)?);
-            merge(
-                &mut reply.data,
-                problems::expectations(std::slice::from_ref(scenario), &findings),
-            );
+            let mut findings = report::ranked(Problems::of(&window, &layout, scenario, &art)?);
+            merge(&mut reply.data, report::expectations(std::slice::from_ref(scenario), &findings));
             let is_old = |new: &Finding| {
                 old.iter().any(|it| {
                     it.rule == new.rule && it.subject == new.subject && it.message == new.message
@@ -257,7 +255,7 @@ fn show(
                 &mut reply.data,
                 json!({"window": window.name(), "sourceHash": hash, "elements": (!elements.is_empty()).then_some(elements)}),
             );
-            merge(&mut reply.data, problems::summary(&findings, FINDINGS_SHOWN));
+            merge(&mut reply.data, report::summary(&findings, FINDINGS_SHOWN));
             let empty = draw::why_empty(&layout);
             reply.diagnostics.extend(
                 empty.map(|why| Diagnostic::new(GUI_NOTHING_VISIBLE.name, Severity::Warning, why)),

@@ -68,6 +68,9 @@ impl Editor {
         let (map, provinces) = (self.map.clone(), sorted(split.province_ids));
         let policy = Policy::read(split.distribution, &policy::SPLIT)?;
         let source = self.source_of(split.source_state_id, &provinces)?;
+        ensure(provinces.iter().any(|&id| !map.provinces.is(id, Surface::Lake)), || {
+            "the new state would have no land".into()
+        })?;
         if split.state_id.is_none() {
             self.require_all_states("the next free state id is not known")?;
         }

@@ -58,7 +58,7 @@ fn expectations_hold_only_on_what_is_known() {
 #[test]
 fn rows_get_their_values_scopes_and_properties() {
     let snapshot = workspace(
-        "gridBoxType = { name = g slotsize = { width = 100 height = 20 } max_slots_horizontal = 1 }",
+        "gridBoxType = { name = g slotsize = { width = 100 height = 20 } format = UPPER_LEFT }",
         r#"dynamic_lists = { g = { array = members change_scope = yes entry_container = row } }
         properties = { i = { image = "[Picture]" x = stock } }"#,
         r#"containerWindowType = { name = row

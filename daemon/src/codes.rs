@@ -39,7 +39,7 @@ hoi4d_tool::codes! { pub(crate),
     JOB_LIMIT: "Too many jobs are running, or a job's record could not be written.",
         "Wait for a job to finish or cancel one. If the message names a disk error, free some space.";
     TRANSACTION_FAILED: "The disk refused a step of a rewrite. Every file is as it was.",
-        "Free disk space, or close the program that holds the named file, and repeat the call.";
+        "Free disk space, make the named file writable, or close the program that holds it, and repeat the call.";
     TRANSACTION_RECOVERY_REQUIRED: "A rewrite was interrupted, and its files cannot all be put back yet. Reads still work.",
         "Remove the cause that the message names; every call tries again. To keep a file that was edited since and put the others back, call `undo` with `abandon: true`.";
     AUTH_INVALID: "The bearer token is missing, unknown, expired or meant for another server.",

@@ -11,7 +11,7 @@ hoi4d_tool::rules! { pub,
         "Write `key = value` or `key = { … }`, and close each quote on its line.";
     SYNTAX_DOUBTFUL: Warning, Syntax, "The game is not known to accept this form.",
         "Use `=`, `<` or `>` between a key and its value, and keep a string on one line.";
-    FILE_UNREADABLE: Error, Syntax, "The file is UTF-16, nested too deeply, or could not be read in full.",
+    FILE_UNREADABLE: Error, Syntax, "The file is UTF-16, nested too deeply, a table without semicolons, or could not be read in full.",
         "Save it as UTF-8 text, and check its size and permissions.";
     LOCALISATION_MISSING_BOM: Error, Syntax, "A localisation file has no byte order mark, so the game skips it.",
         "Save it as UTF-8 with BOM.";

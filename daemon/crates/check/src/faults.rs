@@ -280,6 +280,15 @@ fn syntax(kind: SyntaxErrorKind) -> (&'static Rule, String) {
     };
     let (rule, message) = match kind {
         Utf16 => (FILE_UNREADABLE, "the file is UTF-16, and the game reads only UTF-8"),
+        BareCarriageReturns => (
+            SYNTAX_DOUBTFUL,
+            "lines end in CR alone, so the file was read as one line; save it with CRLF",
+        ),
+        SpreadsheetCells => (
+            FILE_UNREADABLE,
+            "the game needs unquoted cells with `;` between them; export the table that way",
+        ),
+        NoBreakSpace => return line("a no-break space (U+00A0) stands before the quote"),
         TooDeep => {
             return (
                 FILE_UNREADABLE,

@@ -16,13 +16,13 @@ mod table;
 mod tests;
 
 pub use bytes::Bytes;
-pub use error::{SyntaxError, SyntaxErrorKind};
+pub use error::{SyntaxError, SyntaxErrorKind, saving_error};
 pub use lines::{Excerpt, LineCounter, Lines, Position};
 pub use name::{edits_between, fold_hash, nearest, nearest_to_each, shared_prefix};
 pub use parser::{MAX_DEPTH, parse};
 pub use script::{Children, Node, Operator, Script, Token};
 pub use span::Span;
-pub use table::{Row, table_rows};
+pub use table::{Row, spreadsheet_error, table_rows};
 
 /// The UTF-8 byte order mark.
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";

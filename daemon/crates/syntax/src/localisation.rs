@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memrchr};
 
-use crate::{BOM, Span, SyntaxError, SyntaxErrorKind, Token, is_utf16, text_start};
+use crate::{BOM, Span, SyntaxError, SyntaxErrorKind, Token, saving_error, text_start};
 
 pub struct Localisation<'a> {
     /// `l_english` and the like, in source order.
@@ -25,8 +25,8 @@ pub struct Entry<'a> {
 
 pub fn parse(source: &[u8]) -> Localisation<'_> {
     let mut file = Localisation { headers: Vec::new(), entries: Vec::new(), errors: Vec::new() };
-    if is_utf16(source) {
-        file.error(SyntaxErrorKind::Utf16, Span::new(0, 2));
+    if let Some(error) = saving_error(source) {
+        file.errors.push(error);
         return file;
     }
     let mut start = text_start(source);
@@ -92,6 +92,9 @@ impl<'a> Localisation<'a> {
         let version = rest.slice(0, first).trim();
         if !version.bytes.iter().all(u8::is_ascii_digit) {
             let kind = match last {
+                Some(_) if version.bytes.ends_with("\u{a0}".as_bytes()) => {
+                    SyntaxErrorKind::NoBreakSpace
+                }
                 Some(_) => SyntaxErrorKind::BadVersion,
                 None => SyntaxErrorKind::MissingOpeningQuote,
             };

@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use crate::lexer::{Lexeme, Lexer};
 use crate::script::{Entry, Form};
-use crate::{Operator, Script, Span, SyntaxErrorKind, is_utf16};
+use crate::{Operator, Script, Span, SyntaxErrorKind, is_utf16, saving_error};
 
 /// Real script nests about 30 deep. The bound lets everything that reads a tree recurse freely.
 pub const MAX_DEPTH: usize = 200;
@@ -22,9 +22,8 @@ fn parse_bytes(source: Bytes) -> Script {
         open: Vec::new(),
     };
     parser.push(None, Span::new(0, source.len()), Form::File);
-    if is_utf16(&source) {
-        parser.lexer.error(SyntaxErrorKind::Utf16, Span::new(0, 2));
-    } else {
+    parser.lexer.errors.extend(saving_error(&source));
+    if !is_utf16(&source) {
         parser.read_entries();
     }
     let Parser { mut entries, lexer, .. } = parser;

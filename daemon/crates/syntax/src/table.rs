@@ -1,6 +1,6 @@
 //! The map's tables: one row a line, with cells between semicolons or spaces.
 
-use crate::{Span, Token, text_start};
+use crate::{Span, SyntaxError, SyntaxErrorKind, Token, text_start};
 
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
@@ -18,6 +18,15 @@ impl<'a> Row<'a> {
         let words = self.text.split(b' ').flat_map(|word| word.split(b'\t'));
         words.filter(|word| !word.bytes.is_empty()).collect()
     }
+}
+
+/// For a table that needs semicolons: its first numbered row, if a spreadsheet saved it otherwise.
+pub fn spreadsheet_error(source: &[u8]) -> Option<SyntaxError> {
+    let is_numbered =
+        |row: &Row<'_>| matches!(row.text.bytes, [b'0'..=b'9', ..] | [b'"', b'0'..=b'9', ..]);
+    let Row { span, text } = table_rows(source).find(is_numbered)?;
+    (text.bytes.starts_with(b"\"") || !text.bytes.contains(&b';'))
+        .then_some(SyntaxError { kind: SyntaxErrorKind::SpreadsheetCells, span })
 }
 
 /// The rows that hold anything.

@@ -218,6 +218,7 @@ fn remedy(
         SyntaxErrorKind::MissingBom | SyntaxErrorKind::Utf16 => {
             Err("the file is not UTF-8; convert it in an editor")
         }
+        SyntaxErrorKind::BareCarriageReturns => Err("lines end in CR alone; save it with CRLF"),
         SyntaxErrorKind::MissingClosingQuote => {
             Ok((Fix::Quotes, Span { start: error.span.end, ..error.span }, b"\"".into()))
         }

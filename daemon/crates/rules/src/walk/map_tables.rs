@@ -1,12 +1,16 @@
 //! What the map's tables define and name: provinces, adjacencies, supply nodes and railways.
 
-use hoi4d_syntax::{Span, Token, table_rows};
+use hoi4d_syntax::{Span, Token, saving_error, spreadsheet_error, table_rows};
 
 use super::{Role, Walker};
 use crate::{FileClass, Kind, Scope};
 
 impl Walker<'_> {
     pub(super) fn map_table(&mut self, class: FileClass, source: &[u8]) {
+        let has_semicolons = matches!(class, FileClass::PROVINCES | FileClass::ADJACENCIES);
+        let error =
+            saving_error(source).or_else(|| spreadsheet_error(source).filter(|_| has_semicolons));
+        self.syntax_errors(error.as_slice());
         for row in table_rows(source) {
             let (span, cells) = (row.span, row.cells());
             match (class, &cells[..]) {

@@ -228,6 +228,17 @@ l_english:
 }
 
 #[test]
+fn the_way_a_file_was_saved_is_named() {
+    check(
+        "//- mod/events/e.txt\n# Notes\radd_namespace = e\r\
+         //- mod/localisation/a_l_english.yml\nl_english:\n a:0\u{a0}\"text\"\n\
+         //- mod/map/adjacencies.csv\nFrom;To\n\"1\";\"2\"\n\
+         //- mod/map/definition.csv\n0,0,0,0,land,false,unknown,0\n1,1,1,1,land,false,plains,1\n",
+        expect![[""]],
+    );
+}
+
+#[test]
 fn a_rewrite_is_blamed_only_for_its_own_errors() {
     let before = snapshot(
         "//- game/common/ideas/none.txt\n//- mod/common/scripted_effects/a.txt\na = { old_fault = 1 }\nb = { }\n\

@@ -13,6 +13,9 @@ mod storm;
 mod table;
 mod targets;
 mod wide;
+#[allow(dead_code)]
+#[path = "../../tests/programs/http/wire.rs"]
+mod wire;
 
 use corpus::Corpus;
 use table::Table;

@@ -186,11 +186,26 @@ pub(crate) fn tools(corpus: &Corpus, table: &Table) {
     table.time(
         "`probability_inspect`",
         0.03,
-        events.iter().map(|id| time(|| client.call("probability_inspect", json!({"source": id})))),
+        events.iter().filter_map(|id| {
+            if_it_works(&mut client, "probability_inspect", json!({"source": id}))
+        }),
     );
-    let simulation = json!({"analysis": "simulate", "source": GERMAN_TREE, "samples": 1_000_000});
+    first(
+        table,
+        &sandbox,
+        "The first call that runs the history files",
+        None,
+        "probability_inspect",
+        json!({"source": GERMAN_TREE}),
+    );
+    let options = "option = { ai_chance = { modifier = { factor = 4 has_stability > 0.5 } \
+        modifier = { factor = 0.2 has_war_support < 0.3 } } } \
+        option = { ai_chance = { modifier = { add = 3 has_political_power > 100 } } }";
+    let inputs = [("stability", 1), ("war_support", 1), ("political_power", 300)]
+        .map(|(path, max)| json!({"path": path, "range": {"min": 0, "max": max}}));
+    let simulation = json!({"analysis": "simulate", "source": options, "samples": 1_000_000, "scenario": {"uncertainInputs": inputs}});
     table.time(
-        "A million samples",
+        "A million samples of three uncertain facts",
         1.0,
         repeat(|| call(&mut client, "probability_analyze", simulation.clone())),
     );
@@ -237,7 +252,9 @@ pub(crate) fn pictures(corpus: &Corpus, table: &Table) {
     table.time(
         "`gui_render`, a window of `new-aor`, first",
         0.5,
-        windows.iter().map(|name| time(|| client.call("gui_render", json!({"windowName": name})))),
+        windows
+            .iter()
+            .filter_map(|name| if_it_works(&mut client, "gui_render", json!({"windowName": name}))),
     );
 
     let sandbox = corpus.copy("bakasekai");
@@ -273,6 +290,13 @@ fn call(client: &mut Client, tool: &str, arguments: Value) -> Duration {
     time(|| client.data(tool, arguments))
 }
 
+/// A refusal, as for an event without weights, is no sample.
+fn if_it_works(client: &mut Client, tool: &str, arguments: Value) -> Option<Duration> {
+    let mut is_ok = false;
+    let took = time(|| is_ok = client.call(tool, arguments)["status"] == "ok");
+    is_ok.then_some(took)
+}
+
 fn lookup(client: &mut Client, id: &str) -> Value {
     client.data("source_lookup", json!({"symbol": id}))
 }
@@ -283,7 +307,14 @@ fn empty(sandbox: &Sandbox) {
 }
 
 /// Each run has a new daemon, whose index is ready.
-fn first(table: &Table, sandbox: &Sandbox, work: &str, target: f64, tool: &str, arguments: Value) {
+fn first(
+    table: &Table,
+    sandbox: &Sandbox,
+    work: &str,
+    target: impl Into<Option<f64>>,
+    tool: &str,
+    arguments: Value,
+) {
     let run = || {
         sandbox.run(&["stop"]);
         let mut client = sandbox.connect_in("mod");

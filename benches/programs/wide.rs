@@ -8,10 +8,14 @@ use crate::corpus::{Corpus, LARGEST, MODS, largest_under, sample, save, text};
 use crate::harness::{Client, Sandbox, examples};
 use crate::table::{Table, median, time};
 use crate::targets::daemon_bytes;
+use crate::wire::Remote;
 
 /// A call is printed if its repeat takes more than this many B, or its reply more bytes than this.
 const SLOW: f64 = 0.25;
 const WORDY: usize = 10_000;
+
+/// Stands for the revision just before a save.
+const RECENT: &str = "recent";
 
 pub(crate) fn run(corpus: &Corpus, table: &Table) {
     let example = Sandbox::new();
@@ -21,7 +25,7 @@ pub(crate) fn run(corpus: &Corpus, table: &Table) {
         &example,
         "example/mod",
         example.connect_to_example(),
-        examples().into_iter().map(|(tool, arguments)| (tool.into(), arguments)).collect(),
+        &Vec::from_iter(examples().into_iter().map(|(tool, arguments)| (tool.into(), arguments))),
     );
     let only = std::env::var("HOI4D_MOD").ok();
     for name in MODS.into_iter().filter(|name| only.as_ref().is_none_or(|only| only == name)) {
@@ -29,13 +33,35 @@ pub(crate) fn run(corpus: &Corpus, table: &Table) {
         let mut client = sandbox.connect_in("mod");
         let calls = calls(&mut client);
         let others: Vec<_> = (1..16).map(|_| sandbox.connect_in("mod")).collect();
-        measure(table, name, &sandbox, "mod", client, calls);
+        measure(table, name, &sandbox, "mod", client, &calls);
         table.memory(
             &format!("{name}: daemon after every tool, {} clients", others.len() + 1),
             (name == LARGEST).then_some(400.0),
             daemon_bytes(&sandbox),
         );
+        other_transports(table, name, &sandbox, &calls);
     }
+}
+
+/// Every fourth call again, through the command line and over HTTP.
+fn other_transports(table: &Table, name: &str, sandbox: &Sandbox, calls: &[(String, Value)]) {
+    let token = "t".repeat(40);
+    sandbox.write("home/token", &token);
+    let config = std::fs::read(sandbox.path("home/config.json")).unwrap();
+    let mut config: Value = serde_json::from_slice(&config).unwrap();
+    let grant = json!({"principal": "bench", "tokenFile": "token", "workspaceIds": ["mod"]});
+    config["http"] = json!({"enabled": true, "port": 0, "tokens": [grant]});
+    sandbox.configure(config);
+    let remote = Remote::of(sandbox, &token);
+    let some = || calls.iter().step_by(4).filter(|(_, arguments)| arguments["mode"] != "compare");
+    let by_command = some().map(|(tool, arguments)| {
+        time(|| sandbox.stdout(&["call", "--mod-root", "mod", tool, &arguments.to_string()]))
+    });
+    table.time(&format!("{name}: a sample through the command line"), None, by_command);
+    let by_http = some().map(|(tool, arguments)| {
+        time(|| assert_eq!(remote.call(tool, arguments.clone())["status"], "ok"))
+    });
+    table.time(&format!("{name}: the same over HTTP"), None, by_http);
 }
 
 fn measure(
@@ -44,12 +70,16 @@ fn measure(
     sandbox: &Sandbox,
     root: &str,
     mut client: Client,
-    calls: Vec<(String, Value)>,
+    calls: &[(String, Value)],
 ) {
     let file = largest_under(&sandbox.path(root).join("events"));
     let mut rows = Vec::new();
-    for (tool, arguments) in &calls {
-        let mut reply = Value::Null;
+    for (tool, arguments) in calls {
+        let (mut arguments, mut reply) = (arguments.clone(), Value::Null);
+        if arguments["before"] == RECENT {
+            arguments["before"] = client.call("mod_index", json!({}))["revision"].take();
+            file.iter().for_each(|file| save(file, "# saved"));
+        }
         let mut call = || time(|| reply = client.call(tool, arguments.clone()));
         let (first, repeat) = (call(), call());
         file.iter().for_each(|file| save(file, "# saved"));
@@ -101,7 +131,7 @@ fn calls(client: &mut Client) -> Vec<(String, Value)> {
         "state",
     ]
     .map(&mut one);
-    let revision = client.call("mod_index", json!({}))["revision"].take();
+    let has_map = client.call("map_inspect", json!({"layer": "state"}))["status"] == "ok";
     let found =
         client.call("reference_search", json!({"query": "add_ideas"}))["data"]["results"][0].take();
     let (state, start) = (state.parse::<u32>().unwrap_or(1), json!({"start": "1936.1.1"}));
@@ -122,9 +152,9 @@ fn calls(client: &mut Client) -> Vec<(String, Value)> {
         "focus_inspect": {"treeId": tree},
         "focus_render": {"treeId": tree},
         "focus_rewrite": {"treeId": tree, "layoutMode": "compact", "preview": true},
-        "event_inspect": {"selector": event, "to": event, "stateSubject": {"name": flag}, "before": revision},
+        "event_inspect": {"selector": event, "to": event, "stateSubject": {"name": flag}},
         "event_render": {"selector": event},
-        "tech_inspect": {"technologyId": tech, "before": revision},
+        "tech_inspect": {"technologyId": tech},
         "tech_render": {"technologyId": tech},
         "decision_inspect": {"id": decision, "scenarios": [start]},
         "probability_inspect": {"source": tree},
@@ -152,6 +182,9 @@ fn calls(client: &mut Client) -> Vec<(String, Value)> {
         let with = |field: &str, choice: &Value| {
             let mut arguments = base.clone();
             arguments[field] = choice.clone();
+            if field == "mode" && choice == "compare" {
+                arguments["before"] = RECENT.into();
+            }
             arguments
         };
         let variants = choices.map_or_else(
@@ -162,6 +195,7 @@ fn calls(client: &mut Client) -> Vec<(String, Value)> {
     }
     // The mod has nothing of that kind.
     calls.retain(|(_, arguments)| !arguments.to_string().contains("\"\""));
+    calls.retain(|(tool, _)| has_map || tool != "map_inspect");
     // These need more than the ids of any mod can give.
     calls.retain(|(tool, arguments)| {
         arguments["mode"] != "continuous"

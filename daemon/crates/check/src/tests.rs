@@ -234,7 +234,12 @@ fn the_way_a_file_was_saved_is_named() {
          //- mod/localisation/a_l_english.yml\nl_english:\n a:0\u{a0}\"text\"\n\
          //- mod/map/adjacencies.csv\nFrom;To\n\"1\";\"2\"\n\
          //- mod/map/definition.csv\n0,0,0,0,land,false,unknown,0\n1,1,1,1,land,false,plains,1\n",
-        expect![[""]],
+        expect![[r#"
+            e.txt:1 Warning SYNTAX_DOUBTFUL lines end in CR alone, so the file was read as one line; save it with CRLF
+            a_l_english.yml:2 Error LOCALISATION_BAD_LINE a no-break space (U+00A0) stands before the quote, so later keys in the file may be lost
+            adjacencies.csv:2 Error FILE_UNREADABLE the game needs unquoted cells with `;` between them; export the table that way
+            definition.csv:1 Error FILE_UNREADABLE the game needs unquoted cells with `;` between them; export the table that way
+        "#]],
     );
 }
 

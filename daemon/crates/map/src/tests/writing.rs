@@ -450,3 +450,34 @@ fn rows_are_added_changed_and_removed() {
         "MAP_PORT_POSITION_MISSING"
     );
 }
+
+#[test]
+fn a_border_made_by_pixels_can_be_taken_away_again() {
+    let mut island = Island::new("");
+    let original = island.bytes("map/provinces.bmp");
+    for (kind, target, touches) in
+        [("add_normal_adjacency", 1, true), ("remove_normal_adjacency", 5, false)]
+    {
+        let pixels = (111..128).map(|x| json!({"x": x, "y": 128, "targetProvinceId": target}));
+        let pixels = Vec::from_iter(pixels);
+        island.apply(json!([{"kind": kind, "from": 1, "to": 6, "pixelTransfers": pixels}]));
+        let neighbours = island.look("province", 1)["neighbours"].take();
+        assert_eq!(neighbours.as_array().unwrap().contains(&json!(6)), touches);
+    }
+    assert!(island.bytes("map/provinces.bmp") == original);
+}
+
+#[test]
+fn a_mask_selects_its_set_pixels_and_states_update_together() {
+    let mut island = Island::new("");
+    // Each row is 1 1 1 0 0 0.
+    let mask = json!({"kind": "mask", "origin": {"x": 80, "y": 96}, "width": 6, "height": 10, "data": "AQEBAAAA".repeat(10)});
+    let updates = [(1, 7), (3, 5)]
+        .map(|(id, people)| json!({"stateId": id, "changes": {"manpower": people}}));
+    island.apply(json!([
+        {"kind": "split_province", "sourceProvinceId": 1, "geometry": mask},
+        {"kind": "update_states", "updates": updates},
+    ]));
+    assert_eq!(island.look("province", 1)["pixelCount"], 32 * 32 - 30);
+    assert_eq!([1, 3].map(|id| island.look("state", id)["manpower"].take()), [7, 5]);
+}

@@ -55,6 +55,7 @@ fn answers(sandbox: &Sandbox) -> Vec<String> {
                         "folders",
                         "builds",
                         "analysisId",
+                        "sourceHash",
                     ]
                     .contains(&name.as_str())
                 });

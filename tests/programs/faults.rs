@@ -56,6 +56,7 @@ fn answers(sandbox: &Sandbox) -> Vec<String> {
                         "builds",
                         "analysisId",
                         "sourceHash",
+                        "span",
                     ]
                     .contains(&name.as_str())
                 });

@@ -1,11 +1,11 @@
-//! Damages the example's files at random, and runs every tool's examples on the result. Whatever a
-//! file holds, no call may hit a bug. The benchmark includes this file too, and runs it for longer.
+//! Damages the example's files and every tool's example calls at random, and runs them. Whatever a
+//! file or message holds, no call may hit a bug. The benchmark includes this file too, and runs it for longer.
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::harness::{Dice, Sandbox, examples, files_under};
+use crate::harness::{Client, Dice, Sandbox, examples, files_under};
 
 const SCRAPS: [&[u8]; 20] = [
     b"{",
@@ -30,15 +30,45 @@ const SCRAPS: [&[u8]; 20] = [
     b"\0",
 ];
 
+const LOG: &str = "\
+[10:00:01][effect.cpp:403]: Invalid effect 'add_idea' in events/fenland.txt line : 12
+[10:00:02][1936.01.01.12][persistent.cpp:48]: Error: \"Unexpected token: a, near line: 3
+\" in file: \"common/ideas/fenland.txt\" near line: 9
+";
+
+/// The example, with the kinds of file that it lacks: a bitmap font and the game's log.
+fn connect(sandbox: &Sandbox) -> Client {
+    sandbox.connect_to_example();
+    let glyph = |id| {
+        format!("char id={id} x={} y=0 width=6 height=9 xoffset=0 yoffset=1 xadvance=7\n", id % 9)
+    };
+    let glyphs: String = (97..123).map(glyph).collect();
+    let font =
+        format!("common lineHeight=18 base=14\n{glyphs}kerning first=97 second=105 amount=-1\n");
+    sandbox.write("example/game/gfx/fonts/hoi_18mbs.fnt", font);
+    let page = fs::read(sandbox.path("example/mod/gfx/interface/fenland/button.png")).unwrap();
+    sandbox.write("example/game/gfx/fonts/hoi_18mbs.dds", page);
+    sandbox.write("example/user/logs/error.log", LOG);
+    sandbox.connect(&[
+        "--mod-root",
+        "example/mod",
+        "--game-root",
+        "example/game",
+        "--game-user-root",
+        "example/user",
+    ])
+}
+
 /// Gives each call that hit a bug, with the seed that shows it.
 pub(crate) fn run(seeds: std::ops::Range<u64>) -> Vec<String> {
     let sandbox = Sandbox::new();
-    let mut client = sandbox.connect_to_example();
+    let mut client = connect(&sandbox);
     let originals: Vec<_> = files_under(&sandbox.path("example"))
         .into_iter()
         .map(|file| (fs::read(&file).unwrap(), file))
         .collect();
-    let (calls, mut bugs) = (examples(), Vec::new());
+    let (mut calls, mut bugs) = (examples(), Vec::new());
+    calls.push(("error_log", json!({})));
     for seed in seeds {
         let mut dice = Dice(seed);
         for (original, file) in &originals {
@@ -46,9 +76,16 @@ pub(crate) fn run(seeds: std::ops::Range<u64>) -> Vec<String> {
             (0..dice.below(8).saturating_sub(4)).for_each(|_| damage(&mut content, &mut dice));
             fs::write(file, content).unwrap();
         }
-        let replies = calls
-            .iter()
-            .map(|(tool, arguments)| (tool, arguments, client.call(tool, arguments.clone())));
+        let mut line = br#"{ "jsonrpc": "2.0", "id": "a", "method": "tools/call", "params": { "name": "help", "arguments": { } } }"#.to_vec();
+        damage(&mut line, &mut dice);
+        client.send_line(&String::from_utf8_lossy(&line));
+        let replies = calls.iter().cloned().map(|(tool, mut arguments)| {
+            if seed % 2 == 1 {
+                damage_values(&mut arguments, &mut dice);
+            }
+            let reply = client.call(tool, arguments.clone());
+            (tool, arguments, reply)
+        });
         let is_bug = |(.., reply): &(_, _, Value)| {
             reply["code"] == "INTERNAL_ERROR"
                 || reply["code"] == "DAEMON_LOST"
@@ -60,6 +97,24 @@ pub(crate) fn run(seeds: std::ops::Range<u64>) -> Vec<String> {
     }
     bugs.extend((!bugs.is_empty()).then(|| sandbox.stdout(&["logs"])));
     bugs
+}
+
+/// Booleans stay, so a preview stays one.
+fn damage_values(value: &mut Value, dice: &mut Dice) {
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(|it| damage_values(it, dice)),
+        Value::Array(items) => items.iter_mut().for_each(|it| damage_values(it, dice)),
+        Value::Number(_) if dice.below(2) == 0 => {
+            let numbers = json!([0, -1, 0.5, 1e300, i32::MAX, i32::MIN, u32::MAX, u64::MAX]);
+            *value = numbers[dice.below(8)].clone();
+        }
+        Value::String(text) if dice.below(4) == 0 => {
+            let mut bytes = text.clone().into_bytes();
+            damage(&mut bytes, dice);
+            *text = String::from_utf8_lossy(&bytes).into();
+        }
+        _ => {}
+    }
 }
 
 fn damage(content: &mut Vec<u8>, dice: &mut Dice) {

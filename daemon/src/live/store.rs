@@ -31,6 +31,10 @@ const MANIFEST: u8 = b'm';
 /// Edits are written together, this long after the first. Losing them costs only a few parses.
 const EDIT_DELAY: Duration = Duration::from_secs(20);
 
+/// sled does not give back all that it frees. A fresh store is about as large as the files that it
+/// describes, and one that passes twice that by this much is rebuilt.
+const SLACK_BYTES: u64 = 32 << 20;
+
 /// Without a limit, a damaged length would be allocated, and that aborts the process.
 const ENCODING: bincode::config::Configuration<
     bincode::config::LittleEndian,
@@ -174,13 +178,10 @@ impl Database {
         unwritten: &HashMap<Vec<u8>, Arc<Layer>>,
         known: &HashMap<Vec<u8>, Weak<Layer>>,
     ) {
-        if !self.damaged.load(Relaxed)
-            && self.unless_damaged(self.write(unwritten.values().cloned())).is_some()
-        {
-            return;
-        }
+        let is_bloated = !self.damaged.load(Relaxed)
+            && self.unless_damaged(self.write(unwritten.values().cloned())) == Some(true);
         let unopened = self.open.lock();
-        if unopened.strong_count() > 0 || !self.damaged.swap(false, Relaxed) {
+        if unopened.strong_count() > 0 || !(self.damaged.swap(false, Relaxed) || is_bloated) {
             return;
         }
         let _ = fs::remove_dir_all(&self.folder).or_else(|_| fs::remove_file(&self.folder));
@@ -188,18 +189,19 @@ impl Database {
         self.unless_damaged(self.write(known.values().filter_map(Weak::upgrade)));
     }
 
-    fn write(&self, layers: impl Iterator<Item = Arc<Layer>>) -> Result<()> {
+    /// Tells whether the store has grown past its limit.
+    fn write(&self, layers: impl Iterator<Item = Arc<Layer>>) -> Result<bool> {
         self.remove_other_formats();
         let open = self.open()?;
         let mut stored = read_manifests(&open)?;
-        let keys = |manifests: &HashMap<Vec<u8>, Manifest>| -> HashSet<FactsKey> {
+        let sizes = |manifests: &HashMap<Vec<u8>, Manifest>| -> HashMap<FactsKey, u64> {
             manifests
                 .values()
                 .flat_map(|manifest| manifest.files.values())
-                .filter_map(|entry| entry.facts)
+                .filter_map(|entry| Some((entry.facts?, entry.stamp.size)))
                 .collect()
         };
-        let mut present = keys(&stored);
+        let mut present: HashSet<_> = sizes(&stored).into_keys().collect();
         for layer in layers {
             for file in layer.files() {
                 if let (Some(key), Some((_, facts))) = (file.facts_key(), &file.facts)
@@ -216,13 +218,14 @@ impl Database {
         for (key, _) in stored.extract_if(|_, manifest| !Path::new(&manifest.root).exists()) {
             open.remove(key)?;
         }
-        for &unused in present.difference(&keys(&stored)) {
+        let used = sizes(&stored);
+        for unused in present.into_iter().filter(|key| !used.contains_key(key)) {
             open.remove(prefixed(FACTS, unused))?;
         }
         open.flush()?;
         // sled replays its log when it opens. Doing that now spares the next start.
         drop(open);
-        self.open().map(drop)
+        Ok(self.open()?.size_on_disk()? > 2 * used.values().sum::<u64>() + SLACK_BYTES)
     }
 
     fn open(&self) -> Result<Arc<sled::Db>> {

@@ -227,6 +227,25 @@ fn a_damaged_store_is_rebuilt() {
 }
 
 #[test]
+fn a_bloated_store_is_rebuilt_with_all_that_it_knew() {
+    let bench = Bench::new(Freshness::Events);
+    let parsed_on_start = || {
+        let index = bench.start();
+        bench.assert_current(&index);
+        index.flush();
+        index.status().files_parsed
+    };
+    parsed_on_start();
+    let folders = fs::read_dir(bench.folder.path().join("home")).unwrap();
+    let mut blobs = folders.map(|folder| folder.unwrap().path().join("blobs"));
+    let garbage = blobs.find(|blobs| blobs.exists()).unwrap().join("1");
+    fs::File::create(&garbage).unwrap().set_len(64 << 20).unwrap();
+    bench.write("events/more.txt", "country_event = { id = more.1 }");
+    assert_eq!([parsed_on_start(), parsed_on_start()], [1, 0]);
+    assert!(!garbage.exists());
+}
+
+#[test]
 fn limits_refuse_a_layer_until_it_fits_again() {
     let bench = Bench::new(Freshness::Events);
     let index = bench.start_with(Limits { max_files: 4, max_bytes: 100, max_file_bytes: 80 });

@@ -13,12 +13,7 @@ pub(crate) type Archived = (Digest, Arc<Layer>);
 
 /// Script is held in memory, within `limit` bytes in all. Assets are read when they are needed.
 pub(crate) fn of(folder: &Layer, limit: u64) -> Option<Archived> {
-    let at_top = |extension| {
-        folder
-            .files()
-            .iter()
-            .find(|file| file.path.folder().is_empty() && file.path.has_extension(extension))
-    };
+    let at_top = |extension| files_at_top(folder).find(|file| file.path.has_extension(extension));
     let zip = at_top("dlc").and(at_top("zip"))?;
     if let Some(known) = folder.archive.as_ref().filter(|(identity, _)| *identity == zip.identity())
     {
@@ -42,6 +37,19 @@ pub(crate) fn of(folder: &Layer, limit: u64) -> Option<Archived> {
     }
     layer.is_archive = true;
     Some((zip.identity(), Arc::new(layer)))
+}
+
+/// It steps over each folder at once, because it runs after every save.
+fn files_at_top(layer: &Layer) -> impl Iterator<Item = &Arc<File>> {
+    let mut rest = layer.files();
+    std::iter::from_fn(move || {
+        loop {
+            let (file, later) = rest.split_first()?;
+            rest = later;
+            let Some((folder, _)) = file.path.as_str().split_once('/') else { return Some(file) };
+            rest = &later[later.partition_point(|next| next.path.is_under(folder))..];
+        }
+    })
 }
 
 fn read(empty: &Layer, zip: &File, mut room: u64) -> Result<Layer, ReadError> {

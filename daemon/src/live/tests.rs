@@ -34,6 +34,14 @@ impl Bench {
         self.start_with(Limits::default())
     }
 
+    /// Starts an index, checks it and stores it.
+    fn parsed_on_start(&self) -> u64 {
+        let index = self.start();
+        self.assert_current(&index);
+        index.flush();
+        index.status().files_parsed
+    }
+
     fn path(&self, path: &str) -> PathBuf {
         self.roots.mod_root.join(path)
     }
@@ -207,13 +215,7 @@ fn a_damaged_store_is_rebuilt() {
         |bytes: &mut Vec<u8>| bytes.truncate(bytes.len().min(100)),
     ] {
         let bench = Bench::new(Freshness::Events);
-        let parsed_on_start = || {
-            let index = bench.start();
-            bench.assert_current(&index);
-            index.flush();
-            index.status().files_parsed
-        };
-        assert_eq!(parsed_on_start(), 1);
+        assert_eq!(bench.parsed_on_start(), 1);
         let stores = fs::read_dir(bench.folder.path().join("home")).unwrap();
         for file in stores.flat_map(|store| fs::read_dir(store.unwrap().path()).unwrap()).flatten()
         {
@@ -222,26 +224,20 @@ fn a_damaged_store_is_rebuilt() {
                 fs::write(file.path(), bytes).unwrap();
             }
         }
-        assert_eq!([parsed_on_start(), parsed_on_start()], [1, 0]);
+        assert_eq!([bench.parsed_on_start(), bench.parsed_on_start()], [1, 0]);
     }
 }
 
 #[test]
 fn a_bloated_store_is_rebuilt_with_all_that_it_knew() {
     let bench = Bench::new(Freshness::Events);
-    let parsed_on_start = || {
-        let index = bench.start();
-        bench.assert_current(&index);
-        index.flush();
-        index.status().files_parsed
-    };
-    parsed_on_start();
+    bench.parsed_on_start();
     let folders = fs::read_dir(bench.folder.path().join("home")).unwrap();
     let mut blobs = folders.map(|folder| folder.unwrap().path().join("blobs"));
     let garbage = blobs.find(|blobs| blobs.exists()).unwrap().join("1");
     fs::File::create(&garbage).unwrap().set_len(64 << 20).unwrap();
     bench.write("events/more.txt", "country_event = { id = more.1 }");
-    assert_eq!([parsed_on_start(), parsed_on_start()], [1, 0]);
+    assert_eq!([bench.parsed_on_start(), bench.parsed_on_start()], [1, 0]);
     assert!(!garbage.exists());
 }
 

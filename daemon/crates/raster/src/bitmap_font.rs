@@ -36,27 +36,29 @@ impl Art<'_> {
     /// The game's font of this name for the language. Where its files are absent, the shipped
     /// font stands in at the size that the name suggests, and widths are estimates.
     pub fn font(&self, name: &str) -> Font {
-        let font = self.font_or_stand_in(name);
+        let (font, problem) = self.font_or_stand_in(name);
         if font.bitmap.is_none() {
-            let is_defined = self.snapshot.is_defined(Kind::FONT, name);
-            self.report_missing("font", name, is_defined.then(|| "its files are absent".into()));
+            self.report_missing("font", name, problem);
         }
         font
     }
 
     /// The same for a picture that is as good without it, so that its absence is not listed.
     pub fn font_if_present(&self, name: &str) -> Option<Font> {
-        Some(self.font_or_stand_in(name)).filter(|font| font.bitmap.is_some())
+        Some(self.font_or_stand_in(name).0).filter(|font| font.bitmap.is_some())
     }
 
-    fn font_or_stand_in(&self, name: &str) -> Font {
+    /// With what is wrong with the first of its pages that cannot be used.
+    fn font_or_stand_in(&self, name: &str) -> (Font, Option<String>) {
         let digits = name.split(|letter: char| !letter.is_ascii_digit());
         let height = digits.filter_map(|it| it.parse().ok()).find(|it| (8.0..=96.0).contains(it));
         let mut font = Font::of_line_height(height.unwrap_or(16.0));
-        let Some(script) = self.definition(Kind::FONT, name) else { return font };
+        let Some(script) = self.definition(Kind::FONT, name) else { return (font, None) };
         let block = defining_block(&script);
         let files = self.overriding_files(name).unwrap_or_else(|| files_of(block));
-        let pages: Vec<_> = files.iter().filter_map(|stem| self.page(stem)).collect();
+        let pages: Vec<_> = files.iter().map(|stem| self.page(stem)).collect();
+        let problem = pages.iter().find_map(|page| page.as_ref().err().cloned());
+        let pages: Vec<_> = pages.into_iter().flatten().collect();
         if let Some((first, _)) = pages.first() {
             let (line_height, base) = (first.line_height, first.base);
             font = Font::of_line_height(line_height);
@@ -64,7 +66,7 @@ impl Art<'_> {
         }
         font.colour = block.text_of("color").and_then(|it| argb(&it)).unwrap_or(font.colour);
         font.text_colours = block.all("textcolors").flat_map(colours_in).collect();
-        font
+        (font, problem)
     }
 
     fn overriding_files(&self, name: &str) -> Option<Vec<String>> {
@@ -82,15 +84,22 @@ impl Art<'_> {
     }
 
     /// The game opens the atlas by the table's own name, whatever page the table names.
-    fn page(&self, stem: &str) -> Option<(Arc<Table>, Arc<Image>)> {
-        let file = self.texture_file(&format!("{stem}.fnt"))?;
+    fn page(&self, stem: &str) -> Result<(Arc<Table>, Arc<Image>), String> {
+        let (path, atlas) = (format!("{stem}.fnt"), format!("{stem}.dds"));
+        let file = self.texture_file(&path).ok_or(format!("`{path}` is absent"))?;
         let table = self.snapshot.cache().get_or_make(file.content_key(), || {
             let table = Table::read(&String::from_utf8_lossy(&file.read()?));
             let size = table.glyphs.len() * 48 + table.kerning.len() * 16;
             Ok::<_, hoi4d_index::SourceError>((table, size))
         });
-        let table = table.ok().filter(|table| table.line_height > 0.0)?;
-        Some((table, self.texture(&format!("{stem}.dds"))?))
+        let table = table.map_err(|error| hoi4d_tool::ToolError::from(error).message)?;
+        if table.line_height <= 0.0 {
+            return Err(format!("`{path}` is not in BMFont's text format"));
+        }
+        Ok((
+            table,
+            self.texture(&atlas).ok_or(format!("`{atlas}` is absent or cannot be decoded"))?,
+        ))
     }
 }
 
@@ -112,7 +121,7 @@ impl BitmapFont {
 impl Table {
     fn read(text: &str) -> Table {
         let mut table = Table::default();
-        for line in text.lines() {
+        for line in text.trim_start_matches('\u{feff}').lines() {
             let mut words = line.split_ascii_whitespace();
             let tag = words.next();
             let fields: Vec<_> = words.filter_map(|word| word.split_once('=')).collect();

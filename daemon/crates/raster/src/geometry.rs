@@ -88,6 +88,7 @@ impl Colour {
     pub const BLACK: Colour = Colour::hex(0);
 
     /// Opaque, from `0xRRGGBB`.
+    #[inline]
     pub const fn hex(rgb: u32) -> Colour {
         let [_, red, green, blue] = rgb.to_be_bytes();
         Colour([red, green, blue, 255])

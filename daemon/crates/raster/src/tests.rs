@@ -159,3 +159,31 @@ fn lines_break_between_words_and_end_in_an_ellipsis() {
     assert!(set("Supercalifragilisticexpialidocious", 9).width() <= width);
     assert_eq!(art.missing(), []);
 }
+
+#[test]
+fn a_font_that_cannot_be_used_says_why() {
+    let snapshot = workspace(
+        r#"
+//- mod/interface/core.gfx
+bitmapfonts = {
+    bitmapfont = { name = bare path = "gfx/bare" }
+    bitmapfont = { name = gone path = "gfx/gone" }
+    bitmapfont = { name = xml path = "gfx/xml" }
+}
+//- mod/gfx/bare.fnt
+common lineHeight=10
+//- mod/gfx/xml.fnt
+<font><common lineHeight="10"/></font>
+"#,
+        &["mod/gfx/xml.dds"],
+    );
+    let art = Art::new(&snapshot);
+    assert!(["bare", "gone", "xml"].iter().all(|name| art.font(name).bitmap.is_none()));
+    let fonts = art.missing().into_iter().filter(|it| it.kind == "font");
+    let expected = [
+        "`gfx/bare.dds` is absent or cannot be decoded",
+        "`gfx/gone.fnt` is absent",
+        "`gfx/xml.fnt` is not in BMFont's text format",
+    ];
+    assert_eq!(Vec::from_iter(fonts.filter_map(|it| it.problem)), expected);
+}

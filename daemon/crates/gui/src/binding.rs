@@ -61,7 +61,7 @@ impl<'a> Binding<'a> {
     /// Every scripted GUI that is loaded, the mod's first.
     pub(crate) fn all(snapshot: &'a Snapshot) -> Result<Vec<Binding<'a>>, SourceError> {
         let mut all = Vec::new();
-        for file in snapshot.files_under(FOLDER).filter(|it| it.path().has_extension("txt")) {
+        for file in snapshot.files_under(FOLDER).filter(|it| it.class().is_some()) {
             let read = file.cached(|| {
                 let script = file.script()?;
                 let lines = Lines::new(script.source());
@@ -113,7 +113,7 @@ impl Logic {
             id: name(node),
             line: lines.line_of(node.span().start),
             window: text("window_name").unwrap_or_default(),
-            context: text("context_type").unwrap_or_default(),
+            context: text("context_type").unwrap_or_default().to_ascii_lowercase(),
             parent_window: text("parent_window_name").or_else(|| text("parent_window_window")),
             parent_token: text("parent_window_token"),
             parent_gui: text("parent_scripted_gui"),
@@ -130,6 +130,10 @@ impl Logic {
 
     pub(crate) fn body(&self, handler: &Handler) -> Node<'_> {
         self.script.node(handler.index)
+    }
+
+    pub(crate) fn sets_temporaries(&self, handler: &Handler) -> bool {
+        self.body(handler).descendants().any(|it| hoi4d_eval::keyword(it).contains("temp_"))
     }
 
     pub(crate) fn handlers_of(&self, element: &str) -> impl Iterator<Item = &Handler> {
@@ -152,8 +156,9 @@ impl Logic {
     }
 
     fn entries_of(&self, list: &Handler) -> impl Iterator<Item = String> {
-        let is_entry =
-            |it: &Node<'_>| it.key().is_some_and(|key| key.bytes.ends_with(b"entry_container"));
+        let is_entry = |it: &Node<'_>| {
+            it.key().is_some_and(|key| key.bytes.to_ascii_lowercase().ends_with(b"entry_container"))
+        };
         let entries = self.body(list).children().filter(is_entry);
         entries.filter_map(|it| Some(it.resolved()?.text().into_owned()))
     }

@@ -120,7 +120,7 @@ fn overlay(art: &Art<'_>, layout: &Layout<'_>) -> Vec<Item> {
     for laid in
         layout.elements.iter().filter(|it| it.is_shown && it.element.kind != Type::Background)
     {
-        let Some(rect) = laid.rect.intersection(laid.clip.unwrap_or(laid.rect)) else { continue };
+        let Some(rect) = laid.region() else { continue };
         let is_button = laid.element.kind.is_clickable() && laid.takes_clicks();
         let colour = match laid.element.kind {
             _ if is_button && laid.has_effect() => theme::GOOD,
@@ -131,7 +131,7 @@ fn overlay(art: &Art<'_>, layout: &Layout<'_>) -> Vec<Item> {
         };
         let outline = Figure::rect(rect).stroked(colour, 1.0);
         boxes.push(if is_button { outline.filled(colour.faded(0.25)) } else { outline }.into());
-        if laid.row.is_some_and(|row| row > 0) {
+        if laid.repeats() {
             continue;
         }
         let name = art.paragraph(&laid.element.name, &Font::new(10.0, colour), Wrap::NONE);

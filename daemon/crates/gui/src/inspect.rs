@@ -103,8 +103,7 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     if list == Some(List::Findings) {
         put(&mut data, "findings", findings.iter().map(report::shown).collect());
     } else {
-        // Later rows repeat the first.
-        elements.retain(|it| element.is_some() || it.row.is_none_or(|row| row == 0));
+        elements.retain(|it| element.is_some() || !it.repeats());
         put(&mut data, "elements", elements.into_iter().map(row).collect());
         if is_first_page {
             merge(&mut data, report::summary(&findings, FINDINGS_SHOWN));

@@ -68,7 +68,7 @@ pub(crate) fn handlers(
                 && element.kind == Type::Button
                 && is_dead(element)
                 && elements.iter().filter(|it| it.is_named(&element.name)).all(is_dead)
-                && !is_for_others(binding, &handler.key)
+                && !is_for_ai(binding, &handler.key)
                 && binding.body(handler).children().next().is_some()
             {
                 let message =
@@ -80,11 +80,8 @@ pub(crate) fn handlers(
     for handler in binding.handlers.iter().filter(|it| !attached.contains(&it.place.0)) {
         let (key, window) = (&handler.key, &binding.window);
         // A trigger may be there only to set temporary variables.
-        let calculates = |it: Node<'_>| hoi4d_eval::keyword(it).contains("temp_");
         let is_trigger = matches!(handler.role, Role::Enabled | Role::Visible);
-        if is_trigger && binding.body(handler).descendants().any(calculates)
-            || is_for_others(binding, key)
-        {
+        if is_trigger && binding.sets_temporaries(handler) || is_for_ai(binding, key) {
             continue;
         }
         let message = match handler.role {
@@ -100,7 +97,9 @@ pub(crate) fn handlers(
         };
         report(GUI_REFERENCE_UNRESOLVED, handler.place, key, message);
     }
-    for (list, entry) in binding.entry_containers().filter(|_| snapshot.has_game()) {
+    for (list, entry) in
+        binding.entry_containers().filter(|_| hoi4d_check::has_every_layer(snapshot))
+    {
         if !entry.contains('[') && !snapshot.is_defined(Kind::GUI, &entry) {
             let message = format!("no window `{entry}` is defined for the rows of `{}`", list.key);
             report(GUI_REFERENCE_UNRESOLVED, list.place, &entry, message);
@@ -110,7 +109,7 @@ pub(crate) fn handlers(
 }
 
 /// Whether the AI uses an effect, for which it needs no button.
-fn is_for_others(binding: &Binding<'_>, key: &str) -> bool {
+fn is_for_ai(binding: &Binding<'_>, key: &str) -> bool {
     let key = key.trim_end_matches("_enabled");
     binding.node().all("ai_weights").any(|weights| weights.get(key).is_some())
 }

@@ -41,13 +41,15 @@ enum Fill {
     Flat(Colour),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Tone {
+    #[default]
     Normal,
     Bright,
     Grey,
 }
 
+#[derive(Default)]
 pub(crate) struct Pose<'a> {
     /// Counted from 1 or, for a progress bar, in percent.
     pub(crate) frame: Option<f32>,

@@ -33,6 +33,11 @@ impl<'a> Found<'a> {
         Ok(element.map(|element| Found { file: definition.file, element, holders }))
     }
 
+    /// The outermost container that holds it, or itself.
+    pub(crate) fn top(&self) -> &Element {
+        self.holders.first().unwrap_or(&self.element)
+    }
+
     /// The containers of a scripted GUI's rows, and whether they are all known.
     pub(crate) fn entries(
         snapshot: &'a Snapshot,
@@ -86,7 +91,7 @@ impl<'a> Window<'a> {
             None => Found::named(snapshot, Kind::NESTED_GUI, wanted)?,
         };
         let Some(root) = root else { return Err(not_found(snapshot, &bindings, wanted)) };
-        let top = root.holders.first().unwrap_or(&root.element);
+        let top = root.top();
         let lists_it = |it: &&Binding<'_>| it.entry_containers().any(|it| top.is_named(&it.1));
         let binding = by_id
             .or_else(|| bindings.iter().find(|it| top.is_named(&it.window)))

@@ -131,14 +131,10 @@ pub(crate) fn formatted(number: f64, format: &str) -> String {
 fn dressed(mut text: String, number: f64, format: &str) -> String {
     text.extend(format.contains('%').then_some('%'));
     let good = format.contains('+').then_some(number).or(format.contains('-').then_some(-number));
-    let by_sign = good.map(|it| {
-        if it > 0.0 {
-            'G'
-        } else if it < 0.0 {
-            'R'
-        } else {
-            'Y'
-        }
+    let by_sign = good.map(|it| match it {
+        0.0 => 'Y',
+        ..0.0 => 'R',
+        _ => 'G',
     });
     match by_sign.or(format.chars().find(char::is_ascii_alphabetic)) {
         Some(colour) => format!("§{colour}{text}§!"),

@@ -57,8 +57,6 @@ pub(crate) struct Laid<'a> {
     pub(crate) visible: Truth,
     pub(crate) enabled: Truth,
     pub(crate) is_shown: bool,
-    /// Whether it is shown only for want of an answer.
-    pub(crate) is_doubtful: bool,
     pub(crate) sprite: Option<(String, Arc<Look>)>,
     pub(crate) frame: Option<f32>,
     pub(crate) text: Option<Written>,
@@ -197,6 +195,16 @@ impl Laid<'_> {
         ink.intersection(self.clip.unwrap_or(ink))
     }
 
+    /// What clipping leaves of its rectangle.
+    pub(crate) fn region(&self) -> Option<Rect> {
+        self.rect.intersection(self.clip.unwrap_or(self.rect))
+    }
+
+    /// Whether it is in a row of a list after the first.
+    pub(crate) fn repeats(&self) -> bool {
+        self.row.is_some_and(|row| row > 0)
+    }
+
     pub(crate) fn takes_clicks(&self) -> bool {
         let lets_through = self.sprite.as_ref().is_some_and(|it| it.1.lets_clicks_through);
         self.is_shown && !self.element.lets_clicks_through && !lets_through
@@ -257,9 +265,8 @@ impl<'a> Builder<'a, '_> {
             }
         }
         let Some(binding) = &site.binding else { return };
-        let is_temporary = |it: hoi4d_syntax::Node<'_>| hoi4d_eval::keyword(it).contains("temp_");
         for handler in binding.handlers.iter().filter(|it| it.role == Role::Enabled) {
-            if binding.body(handler).descendants().any(is_temporary) {
+            if binding.sets_temporaries(handler) {
                 self.live.decide(binding.body(handler), &site.scopes);
             }
         }
@@ -309,9 +316,8 @@ impl<'a> Builder<'a, '_> {
             let message = format!("`{}` is too large at `{}`", self.window.name(), element.name);
             return Err(ToolError::new(GUI_LIMIT, message));
         }
-        let (above, is_reached, is_doubtful) = parent.map_or((Truth::Yes, true, false), |it| {
-            (it.visible.clone(), it.is_shown, it.is_doubtful)
-        });
+        let (above, is_reached) =
+            parent.map_or((Truth::Yes, true), |it| (it.visible.clone(), it.is_shown));
         let (site, is_reached) = (&around.site, is_reached && outer.holds);
         // What is hidden anyway may assume nothing.
         let was_assuming = std::mem::replace(&mut self.live.is_assuming, is_reached);
@@ -340,7 +346,6 @@ impl<'a> Builder<'a, '_> {
             visible: above.and(outer.known).and(own.known),
             enabled: Truth::Yes,
             is_shown: is_reached && own.holds,
-            is_doubtful: is_doubtful || own.is_open || outer.is_open,
             sprite: None,
             frame: None,
             text: None,

@@ -1,18 +1,23 @@
 //! A draft with the window that it is about. Each step reads the window as the step before left it.
 
-use hoi4d_edit::{Draft, FileEdit, check_id, check_script, script_value};
+use std::collections::BTreeMap;
+use std::hash::Hash;
+
+use hashbrown::HashSet;
+use hoi4d_edit::{Draft, FileEdit, check_id, check_script};
 use hoi4d_index::SourceFile;
 use hoi4d_rules::Kind;
 use hoi4d_scene::Art;
 use hoi4d_syntax::{Node, Span};
-use hoi4d_tool::{Object, ToolError};
+use hoi4d_tool::ToolError;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::fields::{self, block};
-use super::helpers::{Compiler, Helper, Windows};
+use super::helpers::{Compiler, Windows};
 use super::invalid;
+use super::parts::{Entry, Helper};
 use crate::binding::FOLDER;
 use crate::window::Window;
 
@@ -30,38 +35,6 @@ pub(super) struct Sprite {
     frames: Option<u32>,
     /// Makes it a tile that stretches inside a border this wide.
     border: Option<u32>,
-}
-
-/// What an element does. An empty text removes an entry.
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", default)]
-pub(super) struct Behaviour {
-    pub(super) on_click: Option<String>,
-    on_right_click: Option<String>,
-    pub(super) visible: Option<String>,
-    pub(super) enabled: Option<String>,
-    pub(super) properties: Option<String>,
-    pub(super) dynamic_list: Option<String>,
-}
-
-/// An entry of a scripted GUI: its section, its key and what is in its braces.
-pub(super) type Entry = (&'static str, String, String);
-
-impl Behaviour {
-    pub(super) fn entries(&self, element: &str) -> Vec<Entry> {
-        let all = [
-            ("effects", "_click", &self.on_click),
-            ("effects", "_right_click", &self.on_right_click),
-            ("triggers", "_visible", &self.visible),
-            ("triggers", "_click_enabled", &self.enabled),
-            ("properties", "", &self.properties),
-            ("dynamic_lists", "", &self.dynamic_list),
-        ];
-        let entry = |(section, ending, body): (_, _, &Option<String>)| {
-            Some((section, format!("{element}{ending}"), body.clone()?))
-        };
-        all.into_iter().filter_map(entry).collect()
-    }
 }
 
 impl Editor {
@@ -97,14 +70,16 @@ impl Editor {
     }
 
     pub(super) fn define_sprites(&mut self, sprites: &[Sprite]) -> Result<(), ToolError> {
-        for Sprite { name, texture, frames, border } in sprites {
+        let (snapshot, mut new) = (self.draft.settle()?, Vec::new());
+        for Sprite { name, texture, frames, border } in last_of_each(sprites, |it| &it.name) {
             check_id(name)?;
-            let border = border.map(|it| json!({"x": it, "y": it}));
             let key = if border.is_some() { "corneredTileSpriteType" } else { "spriteType" };
-            let fields = json!({"name": name, "textureFile": texture.replace('\\', "/"), "noOfFrames": frames, "borderSize": border});
-            let fields: Object =
-                serde_json::from_value(hoi4d_tool::tidy(fields)).unwrap_or_default();
-            let snapshot = self.draft.settle()?;
+            let fields = fields::object(json!({
+                "name": name,
+                "textureFile": texture.replace('\\', "/"),
+                "noOfFrames": frames,
+                "borderSize": border.map(|it| json!({"x": it, "y": it})),
+            }));
             match snapshot.definition(Kind::SPRITE, name) {
                 Some(old) => self.change((old.file, old.span()), |edit, node| {
                     if let Some(old) = node.key().filter(|it| it.is("spriteType")) {
@@ -112,19 +87,22 @@ impl Editor {
                     }
                     fields::set(edit, node, &fields)
                 })?,
-                None => {
-                    let path = self.draft.own_path("interface", "_sprites.gfx");
-                    self.append_to(&path, "spriteTypes", &block(key, fields::entries(&fields)?))?
-                }
+                None => new.push(block(key, fields::entries(&fields)?)),
             }
         }
-        Ok(())
+        if new.is_empty() {
+            return Ok(());
+        }
+        let path = self.draft.own_path("interface", "_sprites.gfx");
+        self.append_to(&path, "spriteTypes", &new.join("\n"))
     }
 
     /// Writes a helper's windows in place of those with their names, or else at the end of the file.
     pub(super) fn build(&mut self, helper: &Helper, path: Option<&str>) -> Result<(), ToolError> {
         let snapshot = self.draft.settle()?;
-        let (windows, entries) = Compiler::windows(&Art::new(&snapshot), helper, &self.window)?;
+        let known = Window::find(&snapshot, &self.window).ok();
+        let name = known.as_ref().map_or(&*self.window, Window::name);
+        let (windows, entries) = Compiler::windows(&Art::new(&snapshot), helper, name)?;
         let path =
             path.map_or_else(|| self.draft.own_path("interface", "_windows.gui"), Into::into);
         self.write_windows(windows, &path)?;
@@ -147,37 +125,79 @@ impl Editor {
 
     /// Sets entries of the window's scripted GUI, which is made if there is none.
     pub(super) fn attach(&mut self, entries: &[Entry]) -> Result<(), ToolError> {
-        for (section, key, body) in entries {
+        for (_, key, body) in entries {
             check_id(key)?;
             check_script(key, body)?;
-            let (body, mut snapshot) = (body.trim(), self.draft.settle()?);
-            let window = Window::find(&snapshot, &self.window)?;
-            if window.binding.is_none() && !body.is_empty() {
-                let top = window.root.holders.first().unwrap_or(&window.root.element);
-                let (id, name) = (format!("{}_gui", top.name), script_value(&top.name));
-                check_id(&id)?;
-                let lines =
-                    ["context_type = player_context".into(), format!("window_name = {name}")];
-                self.append_to(
-                    &self.draft.own_path(FOLDER, "_guis.txt"),
-                    "scripted_gui",
-                    &block(&id, lines),
-                )?;
-                snapshot = self.draft.settle()?;
-            }
-            let Some(binding) = Window::find(&snapshot, &self.window)?.binding else { continue };
-            let entry = block(key, [body.into()]);
-            self.change((binding.file, binding.node().span()), |edit, node| {
-                match (node.all(section).find_map(|it| it.get(key)), node.get(section)) {
-                    (Some(old), _) if body.is_empty() => edit.remove(old.span()),
-                    (Some(old), _) => edit.replace_entry(old, &entry),
-                    _ if body.is_empty() => {}
-                    (None, Some(section)) => edit.append(section, &entry),
-                    (None, None) => edit.append(node, &block(section, [entry])),
-                }
-                Ok(())
+        }
+        let entries = last_of_each(entries, |(section, key, _)| (section, key));
+        let (removed, written): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|(.., body)| body.trim().is_empty());
+        if !removed.is_empty() {
+            self.change_binding(|edit, node| {
+                let old = removed
+                    .iter()
+                    .flat_map(|(section, key, _)| node.all(section).flat_map(|it| it.all(key)));
+                old.for_each(|entry| edit.remove(entry.span()));
             })?;
         }
-        Ok(())
+        if written.is_empty() {
+            return Ok(());
+        }
+        self.bind()?;
+        self.change_binding(|edit, node| {
+            let mut new = BTreeMap::<_, Vec<_>>::new();
+            for (section, key, body) in written {
+                let entry = block(key, [body.trim().into()]);
+                match node.all(section).flat_map(|it| it.all(key)).last() {
+                    Some(old) => edit.replace_entry(old, &entry),
+                    None => new.entry(section).or_default().push(entry),
+                }
+            }
+            for (section, entries) in new {
+                match node.all(section).find(|it| it.is_block()) {
+                    Some(section) => edit.append(section, &entries.join("\n")),
+                    None => edit.append(node, &block(section, entries)),
+                }
+            }
+        })
     }
+
+    /// Edits the window's scripted GUI, if it has one.
+    fn change_binding(
+        &mut self,
+        change: impl FnOnce(&mut FileEdit, Node<'_>),
+    ) -> Result<(), ToolError> {
+        let snapshot = self.draft.settle()?;
+        let Some(binding) = Window::find(&snapshot, &self.window)?.binding else { return Ok(()) };
+        self.change((binding.file, binding.node().span()), |edit, node| {
+            change(edit, node);
+            Ok(())
+        })
+    }
+
+    /// Gives the window a scripted GUI, unless it has one.
+    fn bind(&mut self) -> Result<(), ToolError> {
+        let snapshot = self.draft.settle()?;
+        let window = Window::find(&snapshot, &self.window)?;
+        if window.binding.is_some() {
+            return Ok(());
+        }
+        let name = &window.root.top().name;
+        let id = format!("{name}_gui");
+        check_id(&id)?;
+        let lines = ["context_type = player_context".into(), format!("window_name = {name}")];
+        self.append_to(
+            &self.draft.own_path(FOLDER, "_guis.txt"),
+            "scripted_gui",
+            &block(&id, lines),
+        )
+    }
+}
+
+/// Of items with one key, a later one replaces an earlier.
+fn last_of_each<'a, T, K: Eq + Hash>(items: &'a [T], key: impl Fn(&'a T) -> K) -> Vec<&'a T> {
+    let mut seen = HashSet::new();
+    let mut kept: Vec<_> = items.iter().rev().filter(|&it| seen.insert(key(it))).collect();
+    kept.reverse();
+    kept
 }

@@ -5,11 +5,16 @@ use hoi4d_syntax::Node;
 use hoi4d_tool::{Object, ToolError};
 use serde_json::{Value, json};
 
-use crate::element::{Type, last};
+use crate::element::Type;
 
-/// Keys that mean the same. The one that a block already has is the one that is changed.
+/// Keys that mean the same. Those that a block already has are the ones that are changed.
 const TWINS: [[&str; 2]; 3] =
     [["spriteType", "quadTextureSprite"], ["x", "width"], ["y", "height"]];
+
+/// The fields of a JSON object that are not null.
+pub(super) fn object(fields: Value) -> Object {
+    serde_json::from_value(hoi4d_tool::tidy(fields)).unwrap_or_default()
+}
 
 /// Turns `x`, `y`, `width`, `height`, `sprite`, `text`, `font` and `tooltip` into the keys that
 /// this type of element has for them.
@@ -43,7 +48,7 @@ pub(super) fn spelled(kind: Type, fields: &Object, position: &str) -> Object {
     all
 }
 
-pub(super) fn script_of(value: &Value) -> Result<String, ToolError> {
+fn script_of(value: &Value) -> Result<String, ToolError> {
     let braced = |parts: Vec<String>| format!("{{ {} }}", parts.join(" "));
     Ok(match value {
         Value::Bool(yes) => if *yes { "yes" } else { "no" }.into(),
@@ -84,23 +89,28 @@ pub(super) fn block(key: &str, lines: impl IntoIterator<Item = String>) -> Strin
 pub(super) fn set(edit: &mut FileEdit, node: Node<'_>, fields: &Object) -> Result<(), ToolError> {
     for (key, value) in fields {
         check_id(key)?;
-        let twins = TWINS
-            .iter()
-            .filter(|pair| pair.iter().any(|it| it.eq_ignore_ascii_case(key)))
-            .flatten();
-        let old = std::iter::once(&**key).chain(twins.copied()).find_map(|key| last(node, key));
-        match (old, value) {
-            (Some(old), Value::Null) => edit.remove(old.span()),
-            (None, Value::Null) => {}
-            (Some(old), Value::Object(inner)) if old.is_block() => set(edit, old, inner)?,
-            (Some(old), _) => edit.replace_value(old, &script_of(value)?),
-            (None, _) => {
-                let entry = format!("{key} = {}", script_of(value)?);
-                // A container's fields stand above its elements.
-                match node.children().find(|it| Type::of(*it).is_some()) {
-                    Some(first) => edit.insert_before(first, &entry),
-                    None => edit.append(node, &entry),
-                }
+        let twins = TWINS.iter().find(|pair| pair.iter().any(|it| it.eq_ignore_ascii_case(key)));
+        let is_it = |it: &Node<'_>| {
+            it.key_is(key) || twins.is_some_and(|pair| pair.iter().any(|key| it.key_is(key)))
+        };
+        // Of a field that is written twice, the game may take either. Elements repeat their keys.
+        let mut all: Vec<_> = node.children().filter(is_it).collect();
+        if all.iter().any(|&it| Type::of(it).is_some()) {
+            all.drain(..all.len() - 1);
+        }
+        for &old in &all {
+            match value {
+                Value::Null => edit.remove(old.span()),
+                Value::Object(inner) if old.is_block() => set(edit, old, inner)?,
+                _ => edit.replace_value(old, &script_of(value)?),
+            }
+        }
+        if !value.is_null() && all.is_empty() {
+            let entry = format!("{key} = {}", script_of(value)?);
+            // A container's fields stand above its elements.
+            match node.children().find(|it| Type::of(*it).is_some()) {
+                Some(first) => edit.insert_before(first, &entry),
+                None => edit.append(node, &entry),
             }
         }
     }

@@ -4,16 +4,14 @@ use std::collections::BTreeMap;
 
 use hoi4d_edit::{check_id, check_script};
 use hoi4d_scene::{Art, Point, Wrap};
-use hoi4d_tool::{Object, ToolError, rename_field, tidy};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use hoi4d_tool::{Object, ToolError};
 use serde_json::{Value, json};
 
-use super::editor::{Behaviour, Entry};
+use super::parts::{Arrangement, Entry, Helper, Part};
 use super::pieces::{Piece, Placed, pile, scripts, table};
 use super::{fields, invalid};
 use crate::element::{Type, pair, pixels};
-use crate::look::{Look, Pose, Tone};
+use crate::look::{Look, Pose};
 
 const MAX_PARTS: usize = 2000;
 const MAX_DEPTH: usize = 32;
@@ -23,99 +21,6 @@ const TEXT_WIDTH: f32 = 200.0;
 const LIST_HEIGHT: f32 = 240.0;
 /// Left beside a list's rows for its scrollbar.
 const BAR_ROOM: f32 = 20.0;
-
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Helper {
-    pub(super) root: Part,
-    #[serde(default)]
-    templates: BTreeMap<String, Part>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-enum Arrangement {
-    #[default]
-    Element,
-    Raw,
-    Template,
-    Anchor,
-    Row,
-    Column,
-    Stack,
-    Grid,
-    Card,
-    Tabs,
-    ScrollList,
-    TargetRow,
-    Meter,
-    StatusPanel,
-    Modal,
-    Overlay,
-}
-
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", default)]
-pub(super) struct Part {
-    kind: Option<Arrangement>,
-    pub(super) name: Option<String>,
-    r#type: Option<String>,
-    x: Option<f32>,
-    y: Option<f32>,
-    width: Option<f32>,
-    height: Option<f32>,
-    gap: Option<f32>,
-    padding: Option<f32>,
-    #[schemars(range(min = 1))]
-    columns: Option<usize>,
-    orientation: Option<String>,
-    sprite: Option<String>,
-    text: Option<String>,
-    font: Option<String>,
-    /// A meter's variable.
-    value: Option<String>,
-    /// A scroll list's array.
-    array: Option<String>,
-    template: Option<String>,
-    source: Option<String>,
-    fields: Object,
-    children: Vec<Part>,
-    #[serde(flatten)]
-    behaviour: Behaviour,
-}
-
-pub(super) fn shorthands(helper: &mut Value) {
-    if helper.is_object() && helper.get("root").is_none() {
-        *helper = json!({"root": helper.take()});
-    }
-    let Value::Object(helper) = helper else { return };
-    helper.retain(|key, _| key != "version" && key != "schemaVersion");
-    if let Some(Value::Array(list)) = helper.get("templates") {
-        let named = |it: &Value| {
-            Some((it.get("id")?.as_str()?.to_string(), it.get("root").unwrap_or(it).clone()))
-        };
-        if let Some(map) = list.iter().map(named).collect::<Option<Object>>() {
-            helper["templates"] = map.into();
-        }
-    }
-    helper.get_mut("root").and_then(Value::as_object_mut).into_iter().for_each(spell_out);
-    let templates = helper.get_mut("templates").and_then(Value::as_object_mut);
-    templates
-        .into_iter()
-        .flat_map(|it| it.values_mut())
-        .filter_map(Value::as_object_mut)
-        .for_each(spell_out);
-}
-
-pub(super) fn spell_out(part: &mut Object) {
-    for (other, own) in
-        [("id", "name"), ("elementType", "type"), ("raw", "source"), ("templateId", "template")]
-    {
-        rename_field(part, &[other], own);
-    }
-    part.shift_remove("id");
-    let children = part.get_mut("children").and_then(Value::as_array_mut);
-    children.into_iter().flatten().filter_map(Value::as_object_mut).for_each(spell_out);
-}
 
 /// Top-level containers, each with its name.
 pub(super) type Windows = Vec<(String, String)>;
@@ -256,8 +161,10 @@ impl<'a> Compiler<'a> {
         let word = part.r#type.as_deref().unwrap_or(usual);
         let (key, kind) = Type::key_for(word)
             .ok_or_else(|| invalid(format!("`{word}` is no type of element")))?;
-        let pose = Pose { frame: None, seconds: 0.0, tone: Tone::Normal, country: None };
-        let own = sprite.as_ref().map(|it| Look::of(self.art, it, &pose).size).unwrap_or_default();
+        let own = sprite
+            .as_ref()
+            .map(|it| Look::of(self.art, it, &Pose::default()).size)
+            .unwrap_or_default();
         piece.size = Point::new(part.width.unwrap_or(own.x), part.height.unwrap_or(own.y));
         let mut fields = json!({"orientation": part.orientation, "sprite": sprite, "text": text, "font": text.as_ref().map(|_| &here.font)});
         if kind == Type::Text {
@@ -293,7 +200,7 @@ impl<'a> Compiler<'a> {
         let padding = part.padding.unwrap_or(if is_card { CARD_PADDING } else { 0.0 });
         let (gap, corner) = (part.gap.unwrap_or(GAP), Point::new(padding, padding));
         let mut sprite = part.sprite.as_deref().or(is_card.then_some("GFX_tiled_window"));
-        let mut fields = json!({});
+        let mut scrollbar = None;
         let mut children = Vec::new();
         for (child, number) in part.children.iter().zip(1..) {
             children.push(self.piece(
@@ -316,7 +223,7 @@ impl<'a> Compiler<'a> {
             }
             ScrollList => {
                 sprite = sprite.or(Some("GFX_tiled_window_transparent"));
-                fields["verticalScrollbar"] = "right_vertical_slider".into();
+                scrollbar = Some("right_vertical_slider");
                 let (placed, row) = match &part.array {
                     Some(array) => self.rows(
                         array,
@@ -336,15 +243,15 @@ impl<'a> Compiler<'a> {
             part.height.unwrap_or(content.y + 2.0 * padding),
         );
         let anchor = part.orientation.as_deref().or((kind == Modal).then_some("center"));
-        let mut all = tidy(json!({
+        let all = json!({
             "width": piece.size.x,
             "height": piece.size.y,
             "orientation": anchor,
             "origo": anchor,
             "clipping": kind == ScrollList,
-        }));
-        hoi4d_tool::merge(&mut all, fields);
-        hoi4d_tool::merge(&mut all, json!({"sprite": sprite}));
+            "verticalScrollbar": scrollbar,
+            "sprite": sprite,
+        });
         piece.fields = fields_of(Type::Container, all, part);
         piece.children = scripts(placed)?;
         Ok(())
@@ -395,7 +302,7 @@ impl<'a> Compiler<'a> {
             key,
             size,
             offset: Point::default(),
-            fields: serde_json::from_value(fields).unwrap_or_default(),
+            fields: fields::object(fields),
             children,
             raw: None,
         };
@@ -419,7 +326,7 @@ impl<'a> Compiler<'a> {
 }
 
 fn fields_of(kind: Type, own: Value, part: &Part) -> Object {
-    let mut fields: Object = serde_json::from_value(tidy(own)).unwrap_or_default();
+    let mut fields = fields::object(own);
     fields.extend(part.fields.clone());
     fields::spelled(kind, &fields, "position")
 }

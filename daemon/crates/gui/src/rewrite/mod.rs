@@ -4,6 +4,7 @@ mod editor;
 mod fields;
 mod helpers;
 mod operations;
+mod parts;
 mod patches;
 mod pieces;
 
@@ -29,8 +30,8 @@ use crate::scenario::{self, Scenario};
 use crate::window::Window;
 use crate::{FAMILY, GUI_NOTHING_VISIBLE, GUI_WINDOW_NOT_FOUND, report};
 use editor::{Editor, Sprite};
-use helpers::Helper;
 use operations::Operation;
+use parts::Helper;
 use patches::Patch;
 
 const FINDINGS_SHOWN: usize = 6;
@@ -59,7 +60,7 @@ pub(crate) fn tool() -> Tool {
             rename_field(arguments, &["helpers"], "helper");
             // What is given says the mode.
             arguments.shift_remove("mode");
-            arguments.get_mut("helper").into_iter().for_each(helpers::shorthands);
+            arguments.get_mut("helper").into_iter().for_each(parts::shorthands);
             let operations = arguments.get_mut("operations").and_then(Value::as_array_mut);
             operations.into_iter().flatten().filter_map(Value::as_object_mut).for_each(operations::shorthands);
         })
@@ -245,10 +246,10 @@ fn show(
                 (reply.status, reply.code, reply.commit) =
                     (Status::Blocked, GUI_EXPECTATION_FAILED.code.name, None);
             }
-            let elements = layout.elements.iter().filter(|it| {
-                it.row.is_none_or(|row| row == 0)
-                    && touched.iter().any(|name| it.element.is_named(name))
-            });
+            let elements = layout
+                .elements
+                .iter()
+                .filter(|it| !it.repeats() && touched.iter().any(|name| it.element.is_named(name)));
             let elements: Vec<_> = elements.take(ELEMENTS_SHOWN).map(crate::inspect::row).collect();
             let hash = window.root.file.file().hash.map(|it| it.to_string());
             merge(

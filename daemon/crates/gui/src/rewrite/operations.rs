@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use hashbrown::HashSet;
-use hoi4d_edit::{SOURCE_INVALID, check_id, check_script};
+use hoi4d_edit::{FileEdit, SOURCE_INVALID, check_id, check_script};
 use hoi4d_index::Snapshot;
 use hoi4d_scene::Art;
-use hoi4d_syntax::{Span, nearest};
+use hoi4d_syntax::{Node, Span, nearest};
 use hoi4d_tool::{Object, ToolError, rename_field};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::editor::{Behaviour, Editor};
-use super::helpers::{self, Compiler, Part};
+use super::editor::Editor;
+use super::helpers::Compiler;
+use super::parts::{self, Behaviour, Part};
 use super::{fields, invalid};
 use crate::element::{Element, Length, Type};
 use crate::window::{Found, Window};
@@ -60,7 +61,7 @@ pub(super) fn shorthands(operation: &mut Object) {
     rename_field(operation, &["operation", "action"], "op");
     if operation.get("op").is_some_and(|it| it == "add") {
         rename_field(operation, &["element"], "name");
-        helpers::spell_out(operation);
+        parts::spell_out(operation);
     } else {
         rename_field(operation, &["name", "id"], "element");
     }
@@ -73,7 +74,18 @@ impl Editor {
             Operation::Set { element, fields, behaviour } => {
                 let found = self.find(&snapshot, element)?;
                 self.set(&found, fields)?;
-                self.attach(&behaviour.entries(&found.element.name))
+                let old = &found.element.name;
+                let Some(new) = fields.get("name").and_then(Value::as_str) else {
+                    return self.attach(&behaviour.entries(old));
+                };
+                check_id(new)?;
+                self.touched.push(new.into());
+                self.change_orphans(&snapshot, &[&found.element], |edit, entry| {
+                    if let Some(key) = entry.key() {
+                        edit.replace(key.slice(0, old.len()).span, new);
+                    }
+                })?;
+                self.attach(&behaviour.entries(new))
             }
             Operation::Move { element, x, y, dx, dy, to } => {
                 let (found, mut fields) = (self.find(&snapshot, element)?, Object::new());
@@ -136,7 +148,11 @@ impl Editor {
             it.holders.iter().chain([&it.element]).map(|it| it.name.to_string()).collect()
         };
         let wanted: Vec<_> = path.split('/').map(String::from).collect();
-        let fitting: Vec<_> = all.iter().filter(|it| chain(it).ends_with(&wanted)).collect();
+        let mut fitting: Vec<_> = all.iter().filter(|it| chain(it).ends_with(&wanted)).collect();
+        // A whole path wins, or a window with an element of its own name could not be named.
+        if fitting.iter().any(|it| chain(it) == wanted) {
+            fitting.retain(|it| chain(it) == wanted);
+        }
         let error = |why| {
             ToolError::new(GUI_ELEMENT_NOT_FOUND, format!("`{}` has {why} `{path}`", self.window))
         };
@@ -243,20 +259,29 @@ impl Editor {
                 .next("Remove it with `definition_write`."));
         }
         self.cut(&found)?;
-        let Some(binding) = Window::find(snapshot, &self.window)?.binding else { return Ok(()) };
-        let handlers_of = |root: &Arc<Element>| -> Vec<_> {
-            root.all().into_iter().flat_map(|it| binding.handlers_of(&it.name)).collect()
-        };
+        self.change_orphans(snapshot, &found.element.all(), |edit, entry| edit.remove(entry.span()))
+    }
+
+    /// Changes the script and AI weights that these elements had `before`, and that none has now.
+    fn change_orphans(
+        &mut self,
+        before: &Snapshot,
+        gone: &[&Arc<Element>],
+        change: impl Fn(&mut FileEdit, Node<'_>),
+    ) -> Result<(), ToolError> {
+        let Some(binding) = Window::find(before, &self.window)?.binding else { return Ok(()) };
         let after = self.draft.settle()?;
-        let mut staying = Found::entries(&after, &binding)?.0;
-        staying.extend(Found::named(&after, hoi4d_rules::Kind::GUI, &binding.window)?);
+        let mut roots = Found::entries(&after, &binding)?.0;
+        roots.extend(Found::named(&after, hoi4d_rules::Kind::GUI, &binding.window)?);
+        let staying = roots.iter().flat_map(|it| it.element.all());
         let mut kept: HashSet<Span> =
-            staying.iter().flat_map(|it| handlers_of(&it.element)).map(|it| it.place.0).collect();
-        for handler in handlers_of(&found.element).into_iter().filter(|it| kept.insert(it.place.0))
-        {
-            let weights = binding.node().all("ai_weights").flat_map(|it| it.all(&handler.key));
-            let edit = self.draft.edit(binding.file)?;
-            weights.map(|it| it.span()).chain([handler.place.0]).for_each(|span| edit.remove(span));
+            staying.flat_map(|it| binding.handlers_of(&it.name)).map(|it| it.place.0).collect();
+        for handler in gone.iter().flat_map(|it| binding.handlers_of(&it.name)) {
+            if kept.insert(handler.place.0) {
+                let weights = binding.node().all("ai_weights").flat_map(|it| it.all(&handler.key));
+                let edit = self.draft.edit(binding.file)?;
+                weights.chain([binding.body(handler)]).for_each(|entry| change(edit, entry));
+            }
         }
         Ok(())
     }

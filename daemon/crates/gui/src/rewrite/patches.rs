@@ -41,9 +41,15 @@ pub(super) fn apply(
     patches: &[Patch],
 ) -> Result<(), ToolError> {
     let edit = draft.edit(file)?;
-    let (source, mut spans) = (edit.source().clone(), Vec::<Span>::new());
+    let (source, newline) = (edit.source().clone(), edit.newline());
+    let mut spans = Vec::<Span>::new();
     for (number, patch) in patches.iter().enumerate() {
-        let expected = patch.expected_text.as_bytes();
+        // Callers rarely see a file's line endings, so their text takes the file's.
+        let ended = |text: &str| text.replace("\r\n", "\n").replace('\n', newline);
+        let is_there = memchr::memmem::find(&source, patch.expected_text.as_bytes()).is_some();
+        let expected =
+            if is_there { patch.expected_text.clone() } else { ended(&patch.expected_text) };
+        let expected = expected.as_bytes();
         let places = || memchr::memmem::find_iter(&source, expected).take(5).collect::<Vec<_>>();
         let failed = |why: &str| {
             let about = patch.description.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
@@ -67,7 +73,10 @@ pub(super) fn apply(
             return Err(failed("overlaps an earlier one"));
         }
         spans.push(span);
-        edit.replace(span, patch.text.clone());
+        // A span that starts at the LF of a CRLF already has its CR.
+        let text = ended(&patch.text);
+        let is_split = source[..start].ends_with(b"\r");
+        edit.replace(span, text.strip_prefix('\r').filter(|_| is_split).unwrap_or(&text));
     }
     Ok(())
 }

@@ -94,3 +94,13 @@ fn clicks_assets_and_screens() {
             info GUI_MISSING_LOCALISATION dead no loaded file defines `no_key`"#]],
     );
 }
+
+#[test]
+fn what_an_absent_dependency_may_define_is_not_called_missing() {
+    let severity = |descriptor: &str| {
+        let files = format!("//- game/common/a.txt\n//- mod/descriptor.mod\n{descriptor}");
+        let snapshot = workspace("iconType = { name = i spriteType = GFX_theirs }", "", &files);
+        call(&snapshot, "gui_inspect", json!({})).unwrap().data["findings"][0]["severity"].take()
+    };
+    assert_eq!([severity(""), severity("dependencies = { \"Other\" }")], ["warning", "info"]);
+}

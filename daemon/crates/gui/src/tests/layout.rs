@@ -123,3 +123,15 @@ fn rings_and_absurd_numbers_end() {
     assert_eq!(field(&elements(&snapshot, json!({})), "i", "rect")[0][2], 4000);
     assert!(call(&snapshot, "gui_render", json!({})).unwrap().image.is_some());
 }
+
+#[test]
+fn letter_case_does_not_matter_in_a_scripted_guis_keywords() {
+    let snapshot = workspace(
+        "size = { width = 100% height = 9 } gridBoxType = { name = g } buttonType = { name = b }",
+        "Context_Type = Decision_Category Dynamic_Lists = { g = { Entry_Container = row } }
+        Effects = { pick_Click = { } }",
+        "containerWindowType = { name = row buttonType = { name = pick } }\n",
+    );
+    assert_rects(&snapshot, json!({}), &[("w", &[[0, 0, 502, 9]])]);
+    assert_eq!((crate::lint::WINDOWS.run)(&snapshot).unwrap(), []);
+}

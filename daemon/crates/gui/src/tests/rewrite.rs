@@ -2,6 +2,7 @@
 
 use expect_test::expect;
 use hoi4d_index::Snapshot;
+use hoi4d_layers::GamePath;
 use hoi4d_tool::Status;
 use serde_json::{Value, json};
 
@@ -181,4 +182,61 @@ fn what_cannot_be_done_writes_nothing() {
         ),
         "GUI_EXPECTATION_FAILED"
     );
+}
+
+#[test]
+fn patches_take_the_line_endings_of_their_file() {
+    let windows = text(&window(), GUI).replace('\n', "\r\n");
+    let before = window().with([(GamePath::parse(GUI).unwrap(), Some(windows.clone().into()))]);
+    let patch = json!({"expectedText": "{\n\t\t\tname = box", "text": "{\n\t\t\tname = crate"});
+    let after = rewritten(&before, json!({"patches": [patch]}));
+    assert_eq!(text(&after, GUI), windows.replace("box", "crate"));
+}
+
+#[test]
+fn a_change_reaches_the_entry_that_counts_where_there_are_two() {
+    let before = workspace(
+        "buttonType = { name = go quadTextureSprite = GFX_two spriteType = GFX_two frame = 1 frame = 2 }",
+        "triggers = { go_visible = { always = no } go_visible = { always = no } }",
+        "",
+    );
+    for visible in ["always = yes", ""] {
+        let set = json!({"op": "set", "element": "go", "fields": {"sprite": "GFX_bar", "frame": null}, "visible": visible});
+        let after = rewritten(&before, json!({"operations": [set]}));
+        let all = elements(&after, json!({}));
+        assert_eq!(field(&all, "go", "sprite"), json!(["GFX_bar"]));
+        assert_eq!(field(&all, "go", "visible"), json!([null]));
+        assert!(!text(&after, GUI).contains("frame"));
+    }
+}
+
+#[test]
+fn a_renamed_element_keeps_its_script() {
+    let before = workspace(
+        "buttonType = { name = go spriteType = GFX_two }",
+        "effects = { go_right_click = { } } ai_weights = { go_right_click = { } }",
+        "",
+    );
+    let set =
+        json!({"op": "set", "element": "go", "fields": {"name": "run"}, "enabled": "has_war = no"});
+    let after = rewritten(&before, json!({"operations": [set]}));
+    let script = field(&elements(&after, json!({})), "run", "script");
+    assert_eq!(script, json!([["right_click", "click_enabled"]]));
+    assert!(!text(&after, LOGIC).contains("go_"));
+}
+
+#[test]
+fn a_helper_replaces_the_window_of_the_scripted_gui_that_is_named() {
+    let root = json!({"kind": "row", "children": [{"name": "go", "sprite": "GFX_two"}]});
+    let after = rewritten(&window(), json!({"windowName": "logic", "helper": root}));
+    assert_eq!(text(&after, GUI).matches("containerWindowType").count(), 1);
+}
+
+#[test]
+fn a_window_can_be_told_from_an_element_with_its_name() {
+    let before = workspace("iconType = { name = w spriteType = GFX_two }", "", "");
+    let moves =
+        json!([{"op": "move", "element": "w", "x": 5}, {"op": "move", "element": "w/w", "y": 7}]);
+    let after = rewritten(&before, json!({"operations": moves}));
+    assert_rects(&after, json!({}), &[("w", &[[5, 0, 0, 0], [5, 7, 40, 20]])]);
 }

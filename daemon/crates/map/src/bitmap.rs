@@ -13,6 +13,29 @@ const HEADER_BYTES: usize = 54;
 /// Over twice the largest map that the game loads.
 const MAX_PIXELS: u64 = 1 << 25;
 
+/// `0xRRGGBB`.
+pub(crate) type Rgb = u32;
+
+// A colour as callers write it.
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub(crate) enum Colour {
+    Named { r: u8, g: u8, b: u8 },
+    Listed([u8; 3]),
+}
+
+impl Colour {
+    pub(crate) fn of(rgb: Rgb) -> Colour {
+        let [_, r, g, b] = rgb.to_be_bytes();
+        Colour::Named { r, g, b }
+    }
+
+    pub(crate) fn rgb(self) -> Rgb {
+        let (Colour::Named { r, g, b } | Colour::Listed([r, g, b])) = self;
+        u32::from_be_bytes([0, r, g, b])
+    }
+}
+
 /// From the top left.
 #[derive(
     Clone,
@@ -73,7 +96,7 @@ pub(crate) struct Header {
     pub(crate) information_bytes: u32,
     depth: u32,
     pixels_at: usize,
-    is_top_down: bool,
+    pub(crate) is_top_down: bool,
 }
 
 impl Header {
@@ -130,6 +153,11 @@ impl Header {
     pub(crate) fn offset(self, Pixel { x, y }: Pixel) -> usize {
         let row = if self.is_top_down { y } else { self.height - 1 - y };
         self.pixels_at + row as usize * self.stride() + x as usize * self.depth as usize / 8
+    }
+
+    /// Such as `512 by 256`.
+    pub(crate) fn size(self) -> String {
+        format!("{} by {}", self.width, self.height)
     }
 
     pub(crate) fn bounds(self) -> Bounds {

@@ -5,7 +5,7 @@ use hoi4d_index::{Snapshot, SourceError, SourceFile};
 use hoi4d_rules::Kind;
 use hoi4d_syntax::Node;
 
-use crate::shapes::Rgb;
+use crate::bitmap::Rgb;
 
 /// From `colors.txt`, or else from the country's own file. A tag with neither is left out.
 pub(crate) fn colours<'a>(

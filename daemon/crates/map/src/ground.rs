@@ -7,9 +7,9 @@ use hashbrown::HashMap;
 use hoi4d_index::SourceError;
 use hoi4d_tool::ToolError;
 
-use crate::bitmap::{Bounds, Pixel};
+use crate::bitmap::{Bounds, Pixel, Rgb};
 use crate::map::{Map, sorted};
-use crate::shapes::{Patch, Rgb, Shapes};
+use crate::shapes::{Patch, Shapes};
 use crate::tables::{Adjacency, Building, Province, Record, Surface};
 use crate::{Id, MAP_BITMAP_REQUIRED};
 
@@ -30,6 +30,8 @@ impl Ground {
         let Some(file) = map.file(BITMAP) else { return absent(BITMAP) };
         if map.file(Province::FILE).is_none() {
             return absent(Province::FILE);
+        } else if map.provinces.all().next().is_none() {
+            return Ok(Err(format!("`{}` has no row that can be read", map.path(Province::FILE))));
         }
         let ground = Shapes::of(file)?.map(|shapes| Ground { map: map.clone(), shapes });
         Ok(ground.map_err(|problem| format!("`{}` {problem}", file.path())))
@@ -171,9 +173,8 @@ impl Routes<'_> {
 /// A colour that neither the table nor the bitmap has. `taken` are also avoided.
 pub(crate) fn free_colour(map: &Map, ground: Option<&Ground>, taken: &[Rgb]) -> Rgb {
     // An odd step visits every colour, and sets those that follow each other far apart.
-    let colours = (1..1u32 << 24).map(|number| number.wrapping_mul(0x9e_3779) & 0xff_ffff);
+    let mut colours = (1..1u32 << 24).map(|number| number.wrapping_mul(0x9e_3779) & 0xff_ffff);
     colours
-        .into_iter()
         .find(|colour| is_colour_free(map, ground, *colour) && !taken.contains(colour))
         .unwrap_or(0)
 }

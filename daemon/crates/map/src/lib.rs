@@ -5,7 +5,6 @@
 
 mod bitmap;
 mod countries;
-mod describe;
 mod draw;
 mod ground;
 mod inspect;

@@ -8,13 +8,14 @@ use hoi4d_eval::Date;
 use hoi4d_index::{Digest, Snapshot, SourceError, SourceFile};
 use hoi4d_layers::GamePath;
 use hoi4d_rules::Kind;
+use hoi4d_scene::{Art, plain};
 use hoi4d_tool::{INVALID_ARGUMENTS, ToolError};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::state::Area;
-use crate::tables::{Adjacency, Province, Provinces, Record, Row, Table};
+use crate::tables::{Province, Provinces, Record, Table};
 use crate::{Id, MAP_ENTITY_ID_NOT_FOUND, MAP_NOT_FOUND};
 
 pub(crate) const STATES: &str = "history/states";
@@ -43,13 +44,19 @@ pub(crate) enum Entity {
 }
 
 impl Entity {
+    pub(crate) const ALL: [Entity; 3] = [Entity::Province, Entity::State, Entity::StrategicRegion];
+
     pub(crate) fn kind(self) -> Kind {
         [Kind::PROVINCE, Kind::STATE, Kind::STRATEGIC_REGION][self as usize]
     }
 
+    pub(crate) fn word(self) -> &'static str {
+        ["province", "state", "region"][self as usize]
+    }
+
     /// Such as `state 12`.
     pub(crate) fn named(self, id: Id) -> String {
-        format!("{} {id}", ["province", "state", "region"][self as usize])
+        format!("{} {id}", self.word())
     }
 
     /// The key of its name: for a province by the game's rule, and otherwise by custom.
@@ -110,6 +117,15 @@ impl Areas {
     pub(crate) fn holding_any(&self, provinces: impl IntoIterator<Item = Id>) -> Vec<Id> {
         sorted(provinces.into_iter().filter_map(|id| self.holding(id)))
     }
+}
+
+pub(crate) fn is_map_path(path: &GamePath) -> bool {
+    path.is_under("map") || path.is_under(STATES)
+}
+
+/// Whether it is one of the map's files that are rows, and not script.
+pub(crate) fn is_table(file: SourceFile<'_>) -> bool {
+    file.path().is_under("map") && file.class().is_some_and(|class| class.contents().is_none())
 }
 
 /// Without repeats.
@@ -194,6 +210,25 @@ impl Map {
         if entity == Entity::State { &self.states } else { &self.regions }
     }
 
+    /// Nothing for a province.
+    pub(crate) fn area_of(&self, entity: Entity, id: Id) -> Option<&Area> {
+        self.areas(entity).get(id).filter(|_| entity != Entity::Province)
+    }
+
+    pub(crate) fn name_key(&self, entity: Entity, id: Id) -> String {
+        self.area_of(entity, id).map_or_else(|| entity.text_key(id), |area| area.name.clone())
+    }
+
+    /// The name that the game shows, if a loaded file has it.
+    pub(crate) fn name_of(&self, art: &Art<'_>, entity: Entity, id: Id) -> Option<String> {
+        let key = self.name_key(entity, id);
+        // Few provinces have a name, so none is reported as missing.
+        if entity == Entity::Province && !self.snapshot.is_defined(Kind::LOCALISATION, &key) {
+            return None;
+        }
+        art.text(&key).map(|text| plain(&text))
+    }
+
     pub(crate) fn file_of(&self, entity: Entity, id: Id) -> Option<SourceFile<'_>> {
         match entity {
             Entity::Province => self.provinces.get(id).and_then(|_| self.file(Province::FILE)),
@@ -247,6 +282,12 @@ impl Map {
         }
     }
 
+    /// The provinces of any of these, by id.
+    pub(crate) fn members_of_all(&self, entities: &[(Entity, Id)]) -> Result<Vec<Id>, ToolError> {
+        let members = entities.iter().map(|&(entity, id)| self.members(entity, id));
+        Ok(sorted(members.collect::<Result<Vec<_>, _>>()?.concat()))
+    }
+
     /// The names in `continent.txt`, which number from 1.
     pub(crate) fn continents(&self) -> Result<Option<Vec<String>>, SourceError> {
         let script = self.file("continent.txt").map(SourceFile::script).transpose()?;
@@ -257,16 +298,8 @@ impl Map {
 
     /// A `date` argument, or else the date on which the game starts.
     pub(crate) fn date(&self, given: Option<&str>) -> Result<(Date, String), ToolError> {
-        let start = || hoi4d_eval::default_date(&self.snapshot).map(|date| (date, 16));
-        let text = match given {
-            Some(text) => text.to_owned(),
-            None => String::clone(
-                &*self
-                    .snapshot
-                    .cache()
-                    .get_or_make(Digest::of_value(&(key_of(&self.snapshot), "start")), start)?,
-            ),
-        };
+        let text =
+            given.map_or_else(|| hoi4d_eval::default_date(&self.snapshot), |it| Ok(it.into()))?;
         let invalid = || {
             ToolError::new(
                 INVALID_ARGUMENTS,
@@ -274,14 +307,6 @@ impl Map {
             )
         };
         Ok((Date::parse(&text).ok_or_else(invalid)?, text))
-    }
-}
-
-impl Table<Adjacency> {
-    /// The rows that the game reads.
-    pub(crate) fn live(&self) -> &[Row<Adjacency>] {
-        let end = self.terminator.as_ref().map_or(u32::MAX, |row| row.line);
-        &self.rows[..self.rows.partition_point(|row| row.line < end)]
     }
 }
 

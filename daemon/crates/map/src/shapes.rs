@@ -10,14 +10,11 @@ use hashbrown::{HashMap, HashSet};
 use hoi4d_index::{SourceError, SourceFile};
 use rayon::prelude::*;
 
-use crate::bitmap::{Bounds, Header, Pixel};
+use crate::bitmap::{Bounds, Header, Pixel, Rgb};
 
 /// Several times what the game can load. A bitmap past these is a photograph or noise.
 const MAX_COLOURS: usize = 200_000;
 const MAX_RUNS: usize = 6_000_000;
-
-/// `0xRRGGBB`.
-pub(crate) type Rgb = u32;
 
 pub(crate) struct Shapes {
     pub(crate) header: Header,

@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use hoi4d_eval::Date;
 use hoi4d_index::{SourceError, SourceFile};
-use hoi4d_syntax::{LineCounter, Node, Span, Token, parse};
+use hoi4d_syntax::{LineCounter, Node, Span, parse};
 
 use crate::Id;
 use crate::tables::parsed;
 
 /// A state or a strategic region. A region has only the first five fields.
-#[derive(Default)]
 pub(crate) struct Area {
     pub(crate) id: Id,
     /// A text key.
@@ -19,9 +18,11 @@ pub(crate) struct Area {
     pub(crate) provinces: Vec<Id>,
     pub(crate) span: Span,
     pub(crate) line: u32,
-    pub(crate) manpower: f64,
+    pub(crate) manpower: Option<f64>,
     pub(crate) category: Option<String>,
     pub(crate) resources: BTreeMap<String, f64>,
+    /// `manpower` and the resources, where they are written and are no number.
+    pub(crate) unreadable: Vec<String>,
     pub(crate) is_impassable: bool,
     /// What is undated comes first, and then the rest by date.
     pub(crate) history: Vec<Entry>,
@@ -139,6 +140,9 @@ impl Area {
     fn read(node: Node<'_>, line: u32) -> Option<Area> {
         let last = |key| node.all(key).last().and_then(Node::resolved);
         let resources = node.all("resources").flat_map(Node::children);
+        let resources: Vec<_> = resources.collect();
+        let amounts = node.all("manpower").last().into_iter().chain(resources.iter().copied());
+        let unreadable = amounts.filter(|it| it.number().is_none()).filter_map(Node::key);
         let mut history = Vec::new();
         node.all("history").for_each(|block| read_history(block, &None, false, &mut history));
         history.sort_by_key(|entry| entry.date.as_ref().map(|date| date.0));
@@ -148,9 +152,11 @@ impl Area {
             provinces: node.all("provinces").flat_map(Node::items).filter_map(parsed).collect(),
             span: node.span(),
             line,
-            manpower: last("manpower").and_then(Token::number).unwrap_or(0.0),
+            manpower: node.all("manpower").last().map_or(Some(0.0), Node::number),
+            unreadable: unreadable.map(|key| key.text().into()).collect(),
             category: last("state_category").map(|name| name.text().into()),
             resources: resources
+                .into_iter()
                 .filter_map(|it| Some((it.key()?.text().into(), it.number()?)))
                 .collect(),
             is_impassable: node.boolean_of("impassable") == Some(true),

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::shapes::Rgb;
+use crate::bitmap::Rgb;
 
 pub(crate) trait Record: Sized + Send + Sync + 'static {
     /// Under `map/`, unless `default.map` gives another name.
@@ -28,8 +28,10 @@ pub(crate) struct Row<T> {
 
 pub(crate) struct Table<T> {
     pub(crate) rows: Vec<Row<T>>,
-    /// Rows that start with a number and cannot be read. Others are headers or filler.
-    pub(crate) malformed: Vec<Row<()>>,
+    /// Rows that start with a number and cannot be read, with that number if it is an id.
+    pub(crate) malformed: Vec<Row<Option<Id>>>,
+    /// The first row that starts with a word.
+    pub(crate) heading: Option<Row<()>>,
     /// The first row that starts with `-1`, which ends the adjacencies.
     pub(crate) terminator: Option<Row<()>>,
     pub(crate) has_bare_line_feeds: bool,
@@ -40,6 +42,7 @@ impl<T> Default for Table<T> {
         Table {
             rows: Vec::new(),
             malformed: Vec::new(),
+            heading: None,
             terminator: None,
             has_bare_line_feeds: false,
         }
@@ -59,7 +62,14 @@ impl<T: Record> Table<T> {
                     (Some(first), _) if first.bytes == b"-1" => {
                         _ = table.terminator.get_or_insert(place)
                     }
-                    (Some(first), _) if first.is_number() => table.malformed.push(place),
+                    (Some(first), _) if first.is_number() => {
+                        table.malformed.push(Row { span, line, value: parsed(*first) })
+                    }
+                    (Some(first), _)
+                        if first.bytes.first().is_some_and(u8::is_ascii_alphabetic) =>
+                    {
+                        _ = table.heading.get_or_insert(place)
+                    }
                     _ => {}
                 }
             }
@@ -173,8 +183,21 @@ pub(crate) struct Adjacency {
 }
 
 impl Adjacency {
+    /// In either direction.
+    pub(crate) fn joins(&self, a: Id, b: Id) -> bool {
+        [(a, b), (b, a)].contains(&(self.from, self.to))
+    }
+
     pub(crate) fn is_impassable(&self) -> bool {
         self.kind.eq_ignore_ascii_case("impassable")
+    }
+}
+
+impl Table<Adjacency> {
+    /// The rows that the game reads.
+    pub(crate) fn live(&self) -> &[Row<Adjacency>] {
+        let end = self.terminator.as_ref().map_or(u32::MAX, |row| row.line);
+        &self.rows[..self.rows.partition_point(|row| row.line < end)]
     }
 }
 

@@ -11,7 +11,6 @@ use hoi4d_scene::{
 use super::{Drawing, Layer, View};
 use crate::Id;
 use crate::bitmap::Bounds;
-use crate::describe::name_of;
 use crate::map::Entity;
 
 /// The side of the squares in which taken room is kept.
@@ -75,13 +74,13 @@ impl<'a> Labels<'a> {
             let font = Font::new(if zoom > 3.9 { 12.0 } else { 10.0 }, colour);
             let fills =
                 self.drawing.colouring.fills.iter().zip(&self.drawing.ground.shapes.patches);
-            for ((fill, patch), _) in fills
-                .zip(visible)
-                .filter(|((fill, _), room)| **room > LEAST_ROOM && fill.province != 0)
-            {
-                self.view
-                    .shown(patch.anchor)
-                    .map(|at| self.put(&fill.province.to_string(), &font, at, f32::INFINITY));
+            for ((fill, patch), &room) in fills.zip(visible) {
+                if room > LEAST_ROOM
+                    && fill.province != 0
+                    && let Some(at) = self.view.shown(patch.anchor)
+                {
+                    self.put(&fill.province.to_string(), &font, at, f32::INFINITY);
+                }
             }
         }
     }
@@ -130,15 +129,11 @@ impl<'a> Labels<'a> {
     fn name_areas(&mut self, entity: Entity, visible: &[u32]) {
         let (art, map) = (self.drawing.art, &self.drawing.ground.map);
         for (id, group) in self.groups(visible, |fill| map.areas(entity).holding(fill.province)) {
-            self.name(
-                &group,
-                || {
-                    name_of(art, map, entity, id).map(|name| {
-                        format!("{} {id}", name.strip_suffix(&format!(" {id}")).unwrap_or(&name))
-                    })
-                },
-                &id.to_string(),
-            );
+            let number = format!(" {id}");
+            let long = || {
+                Some(map.name_of(art, entity, id)?.trim_end_matches(&number).to_owned() + &number)
+            };
+            self.name(&group, long, &number[1..]);
         }
     }
 

@@ -9,10 +9,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
+use crate::bitmap::Rgb;
 use crate::countries::{self, from_hsv};
 use crate::ground::Ground;
 use crate::map::sorted;
-use crate::shapes::Rgb;
 use crate::state::Standing;
 use crate::tables::{Province, Surface};
 
@@ -21,12 +21,11 @@ const LAKE: Rgb = 0x3d6a8f;
 const BLANK: Rgb = 0x8a8a84;
 const UNDEFINED: Rgb = 0xff00ff;
 
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Layer {
     Province,
+    #[default]
     State,
     StrategicRegion,
     Terrain,
@@ -140,7 +139,7 @@ impl Colouring {
                     Some(region) if fill.is_water => fill.colours.push(from_hsv(
                         0.52 + 0.14 * turn(region),
                         0.55,
-                        0.35 + 0.25 * turn(region * 7),
+                        0.35 + 0.25 * turn(region.wrapping_mul(7)),
                     )),
                     Some(region) => fill.colours.push(distinct(region)),
                     None => colouring.key(&mut fill, "no region", UNDEFINED),

@@ -21,7 +21,6 @@ pub(crate) use overlays::Overlay;
 
 use crate::Id;
 use crate::bitmap::{Bounds, Pixel};
-use crate::describe::name_of;
 use crate::ground::Ground;
 use crate::map::Entity;
 use crate::state::Standing;
@@ -117,14 +116,12 @@ impl<'a> Drawing<'a> {
         };
         // A part of the map needs no more than this to be read.
         let is_whole = window == self.ground.shapes.header.bounds();
-        let wanted = scale
-            .map_or(fitting(if is_whole { side } else { 1100.0 }).clamp(1.0, MAX_ZOOM), |it| {
-                it as f32
-            });
+        let usual = fitting(if is_whole { side } else { 1100.0 }).clamp(1.0, MAX_ZOOM);
+        let wanted = scale.map_or(usual, |it| it as f32);
         self.scene(View::new(window, wanted.min(fitting(side))))
     }
 
-    /// At `scale`, or else at least as large as the inline picture.
+    /// At `scale`, or else about as large as an inline picture but never shrunk.
     pub(crate) fn full(
         &self,
         window: Bounds,
@@ -132,13 +129,13 @@ impl<'a> Drawing<'a> {
         outputs: &[Output],
     ) -> Result<Scene, SourceError> {
         let (width, height) = (window.width as f32, window.height as f32);
-        let wanted = scale
-            .map_or((2.0 * INLINE_SIDE / width.max(height)).floor().clamp(1.0, MAX_ZOOM), |it| {
-                it as f32
-            });
-        let view =
-            View::new(window, wanted.min((MAX_PIXELS / width / height).sqrt().floor().max(1.0)));
+        let usual = (INLINE_SIDE / width.max(height)).floor().clamp(1.0, MAX_ZOOM);
+        let most = (MAX_PIXELS / width / height).sqrt().floor().max(1.0);
+        let view = View::new(window, scale.map_or(usual, |it| it as f32).min(most));
         let mut scene = self.scene(view)?;
+        // In whole pixels of the bitmap, so that the image of marks fits when it is stretched.
+        let whole = |side: f32| (side / view.zoom).ceil() * view.zoom;
+        scene.bounds = Rect::new(0.0, 0.0, whole(scene.bounds.width), whole(scene.bounds.height));
         if outputs.iter().any(|output| matches!(output, Output::Html | Output::Json)) {
             self.add_marks(view, &mut scene);
         }
@@ -167,7 +164,7 @@ impl<'a> Drawing<'a> {
     /// Makes every province, state and region searchable, and every province clickable.
     fn add_marks(&self, view: View, scene: &mut Scene) {
         let (ground, map) = (self.ground, &self.ground.map);
-        let titled = |entity: Entity, id: Id| match name_of(self.art, map, entity, id) {
+        let titled = |entity: Entity, id: Id| match map.name_of(self.art, entity, id) {
             Some(name) => format!("{name} ({})", entity.named(id)),
             None => entity.named(id),
         };
@@ -179,7 +176,7 @@ impl<'a> Drawing<'a> {
             Some(Mark {
                 rect: view.rect_of(bounds).intersection(view.rect())?,
                 id: entity.named(id),
-                label: name_of(self.art, map, entity, id).unwrap_or_default(),
+                label: map.name_of(self.art, entity, id).unwrap_or_default(),
                 source: format!("{}:{line}", map.file_of(entity, id)?.path()),
                 details,
             })
@@ -189,7 +186,7 @@ impl<'a> Drawing<'a> {
         for entity in holders {
             scene.marks.extend(map.areas(entity).all().filter_map(|area| {
                 let state = (entity == Entity::State).then_some(area.id);
-                let people = state.map(|_| format!("Manpower: {}", area.manpower));
+                let people = state.and(area.manpower).map(|it| format!("Manpower: {it}"));
                 let details =
                     [Some(format!("{} provinces", area.provinces.len())), owned(state), people];
                 mark(
@@ -215,6 +212,8 @@ impl<'a> Drawing<'a> {
             numbers.push(if marked.is_some() { scene.marks.len() as u32 + 1 } else { 0 });
             scene.marks.extend(marked);
         }
-        scene.mark_map = Some(surface::numbered(ground, view, scene.bounds, &numbers).into());
+        // An enlarged picture has no more to tell apart than the bitmap has.
+        let bounds = scene.bounds.scaled(1.0 / view.zoom);
+        scene.mark_map = Some(surface::numbered(ground, view.window, bounds, &numbers).into());
     }
 }

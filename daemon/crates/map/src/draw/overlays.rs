@@ -9,7 +9,6 @@ use super::labels::Labels;
 use super::surface::COAST;
 use super::{Drawing, View};
 use crate::Id;
-use crate::describe::name_of;
 use crate::map::Entity;
 use crate::tables::{Adjacency, Building, Positioned, Railway, SupplyNode, Unit, Weather};
 
@@ -102,7 +101,7 @@ pub(super) fn draw(
                 let Some(at) = pen.place(id) else { continue };
                 pen.dot(at, size * (0.7 + (value as f32).clamp(0.0, 50.0).sqrt() / 6.0));
                 let name = || {
-                    name_of(drawing.art, map, Entity::Province, id)
+                    map.name_of(drawing.art, Entity::Province, id)
                         .map_or(String::new(), |name| name + " ")
                 };
                 pen.caption(at, || format!("{}{value}", name()));
@@ -134,9 +133,9 @@ pub(super) fn draw(
         }
         Overlay::SupplyNodes => {
             for node in map.table::<SupplyNode>()?.values() {
-                let square =
-                    pen.place(node.province).map(|at| Figure::rect(Rect::around(at, size, size)));
-                square.inspect(|square| pen.marker(square.clone()));
+                if let Some(at) = pen.place(node.province) {
+                    pen.marker(Figure::rect(Rect::around(at, size, size)));
+                }
             }
         }
         Overlay::Railways => {

@@ -1,11 +1,13 @@
 //! Checks of states and strategic regions, and of which provinces they hold.
 
 use hoi4d_index::SourceError;
+use hoi4d_tool::Severity;
 
 use super::Report;
+use crate::Id;
 use crate::map::Entity::{self, Province, State, StrategicRegion};
 use crate::map::sorted;
-use crate::state::{Area, Change};
+use crate::state::{Area, Change, Slot};
 use crate::tables::Surface;
 
 hoi4d_tool::rules! { pub(crate),
@@ -29,12 +31,7 @@ hoi4d_tool::rules! { pub(crate),
 
 pub(super) fn check(report: &mut Report<'_>) -> Result<(), SourceError> {
     let map = report.map;
-    // Where a fault goes that is caused by what the mod's files leave out.
-    let any_own = |entity: Entity| {
-        let mut all = map.areas(entity).all().rev().map(|area| report.entity(entity, area.id));
-        all.find(|spot| spot.is_some_and(|(file, _)| file.is_in_mod())).flatten()
-    };
-    let (own_state, own_region) = (any_own(State), any_own(StrategicRegion));
+    let (own_state, own_region) = (report.any_own(State), report.any_own(StrategicRegion));
     if map.states.is_complete {
         report.gaps(MAP_STATE_ID_GAP, State, &map.ids(State), &[own_state]);
     }
@@ -90,7 +87,9 @@ fn state(report: &mut Report<'_>, state: &Area) {
     let land =
         || state.provinces.iter().copied().filter(|&id| !map.provinces.is(id, Surface::Lake));
     let regions = map.regions.holding_any(land());
-    if regions.len() > 1 {
+    // If one region lists them all, the fault is that another lists some too.
+    let has_all = |region: &Area| land().all(|id| region.provinces.contains(&id));
+    if regions.len() > 1 && !regions.iter().filter_map(|&id| map.regions.get(id)).any(has_all) {
         let first_in =
             |region| land().find(|&id| map.regions.holding(id) == Some(region)).unwrap_or(0);
         let parts: Vec<_> =
@@ -116,18 +115,24 @@ fn state(report: &mut Report<'_>, state: &Area) {
         );
     }
     let held = sorted(state.provinces.iter().copied());
-    for id in sorted(state.levels().filter_map(|(_, slot)| slot.province())) {
-        if held.binary_search(&id).is_err() && map.has(Province, id) {
-            let message = format!(
-                "the history of state {} names province {id}, which it does not hold",
-                state.id
-            );
-            report.add(
-                MAP_HISTORY_PROVINCE_OUTSIDE,
-                &[report.entity(State, state.id)],
-                Province.named(id),
-                message,
-            );
+    let is_outside = |id: &Id| held.binary_search(id).is_err() && map.has(Province, *id);
+    let is_points = |slot: &Slot| matches!(slot, Slot::VictoryPoints(_));
+    let outside = state
+        .levels()
+        .filter_map(|(_, slot)| Some((slot.province().filter(is_outside)?, is_points(slot))));
+    for (id, is_points) in sorted(outside) {
+        let what = if is_points { "victory points" } else { "buildings" };
+        let message =
+            format!("state {} gives {what} to province {id}, which it does not hold", state.id);
+        report.add(
+            MAP_HISTORY_PROVINCE_OUTSIDE,
+            &[report.entity(State, state.id)],
+            Province.named(id),
+            message,
+        );
+        // Played mods have dozens of such points, and no harm is known.
+        if is_points {
+            report.soften(Severity::Info);
         }
     }
 }

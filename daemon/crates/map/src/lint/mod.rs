@@ -10,7 +10,7 @@ mod rows;
 
 use hoi4d_index::{Snapshot, SourceError, SourceFile};
 use hoi4d_syntax::{Lines, Span};
-use hoi4d_tool::{Finding, Lint, Rule};
+use hoi4d_tool::{Finding, Lint, Rule, Severity};
 
 pub(crate) use pixels::is_tiny;
 
@@ -27,6 +27,9 @@ hoi4d_tool::rules! { pub(crate),
 /// The folders that may not be empty.
 const REQUIRED: &[&str] =
     &["common/national_focus", "common/continuous_focus", "common/country_tags", STATES, REGIONS];
+
+/// One slip in an editor can make thousands of faults.
+const MOST_OF_A_KIND: usize = 200;
 
 pub(crate) const ALL: [Lint; 4] = [
     Lint {
@@ -92,7 +95,12 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// The same for a message that completes a sentence about an entity.
+    /// Gives the last finding a milder severity than its rule's.
+    fn soften(&mut self, severity: Severity) {
+        self.findings.last_mut().into_iter().for_each(|finding| finding.severity = severity);
+    }
+
+    /// Adds a finding with a message that completes a sentence about an entity.
     fn about(
         &mut self,
         rule: &'static Rule,
@@ -110,6 +118,25 @@ impl<'a> Report<'a> {
         }
         let area = self.map.areas(entity).get(id)?;
         Some((self.map.file_of(entity, id)?, (area.span, area.line)))
+    }
+
+    /// Where a fault goes that is caused by what the mod's states, or regions, leave out.
+    fn any_own(&self, entity: Entity) -> Spot<'a> {
+        let mut spots =
+            self.map.areas(entity).all().rev().filter_map(|it| self.entity(entity, it.id));
+        spots.find(|(file, _)| file.is_in_mod())
+    }
+
+    /// Runs `add` for the first few of many faults, and says in the first finding how many there are.
+    fn first_of<T>(&mut self, all: &[T], most: usize, mut add: impl FnMut(&mut Self, &T)) {
+        let first = self.findings.len();
+        all.iter().take(most).for_each(|it| add(self, it));
+        if let Some(Finding { message, .. }) =
+            self.findings.get_mut(first).filter(|_| all.len() > most)
+        {
+            *message =
+                format!("{message}; only the first {most} of {} are listed", all.len()).into();
+        }
     }
 
     fn row<T: Record, U>(&self, row: &Row<U>) -> Spot<'a> {

@@ -1,8 +1,9 @@
 //! Checks of the bitmaps: their form, and how `provinces.bmp` agrees with the table of provinces.
 
 use hoi4d_index::SourceError;
+use hoi4d_tool::Severity;
 
-use super::Report;
+use super::{MOST_OF_A_KIND, Report};
 use crate::bitmap::{Header, Pixel};
 use crate::ground::{BITMAP, Ground};
 use crate::map::Entity;
@@ -25,8 +26,6 @@ hoi4d_tool::rules! { pub(crate),
 
 const GAME_MAX_PIXELS: u32 = 13_238_272;
 const TINY_PIXELS: u32 = 8;
-/// One fault of an image editor can make thousands.
-const MOST_OF_A_KIND: usize = 200;
 
 /// The 8-bit bitmaps, and whether each must be as large as the map.
 const INDEXED: [(&str, bool); 5] = [
@@ -38,42 +37,55 @@ const INDEXED: [(&str, bool); 5] = [
 ];
 
 pub(super) fn check(report: &mut Report<'_>) -> Result<(), SourceError> {
-    let size = report.ground.map(|ground| ground.shapes.header.bounds());
-    for (name, depth, is_full_size) in
-        INDEXED.map(|(name, full)| (name, 8, full)).into_iter().chain([(BITMAP, 24, true)])
-    {
-        let Some(file) = report.map.file(name) else { continue };
-        let header = match name {
-            BITMAP => Shapes::of(file)?.map(|shapes| shapes.header),
-            _ => Header::of(file, depth)?,
-        };
-        let problem = header.map_or_else(Some, |header @ Header { width, height, information_bytes, .. }| {
-            if information_bytes != 40 {
-                Some(format!("has a {information_bytes}-byte header, and the game needs the 40-byte one"))
-            } else if name == BITMAP && (width % 256 != 0 || height % 256 != 0) {
-                Some(format!("is {width} by {height}, and each side must be a multiple of 256"))
-            } else if name == BITMAP && width * height > GAME_MAX_PIXELS {
-                Some(format!("is {width} by {height}, and the game loads at most {GAME_MAX_PIXELS} pixels"))
-            } else {
-                let map = size.filter(|&size| is_full_size && size != header.bounds())?;
-                Some(format!("is {width} by {height}, and the map is {} by {}", map.width, map.height))
-            }
-        });
-        if let Some(problem) = problem {
-            let spots = [
-                report.top_of(name),
-                report.top_of(BITMAP).filter(|_| problem.contains("the map is")),
-            ];
-            report.add(
-                MAP_BITMAP_INVALID,
-                &spots,
-                name.into(),
-                format!("`{}` {problem}", file.path()),
-            );
+    let map = report.map;
+    let mut size = None;
+    if let Some(file) = map.file(BITMAP) {
+        let header = Shapes::of(file)?.map(|shapes| shapes.header);
+        size = header.as_ref().ok().copied();
+        form(report, BITMAP, header.and_then(loadable), None);
+    }
+    for (name, is_full_size) in INDEXED {
+        if let Some(file) = map.file(name) {
+            form(report, name, Header::of(file, 8)?, size.filter(|_| is_full_size));
         }
     }
     report.ground.inspect(|ground| provinces(report, ground));
     Ok(())
+}
+
+/// The game's limits on the size of the map.
+fn loadable(header: Header) -> Result<Header, String> {
+    if header.width % 256 != 0 || header.height % 256 != 0 {
+        Err(format!("is {}, and each side must be a multiple of 256", header.size()))
+    } else if header.width * header.height > GAME_MAX_PIXELS {
+        Err(format!("is {}, and the game loads at most {GAME_MAX_PIXELS} pixels", header.size()))
+    } else {
+        Ok(header)
+    }
+}
+
+/// Reports the first fault of a bitmap's header. `map` is the one whose size it must have.
+fn form(report: &mut Report<'_>, name: &str, header: Result<Header, String>, map: Option<Header>) {
+    let (mut spots, mut severity) = (vec![report.top_of(name)], Severity::Error);
+    let problem = match (header, map) {
+        (Err(problem), _) => problem,
+        (Ok(Header { information_bytes: bytes, .. }), _) if bytes != 40 => {
+            format!("has a {bytes}-byte header, and the game needs the 40-byte one")
+        }
+        (Ok(header), Some(map)) if header.bounds() != map.bounds() => {
+            spots.push(report.top_of(BITMAP));
+            format!("is {}, and the map is {}", header.size(), map.size())
+        }
+        // The wiki describes only the other order, and what the game makes of this one is not known.
+        (Ok(header), _) if header.is_top_down => {
+            severity = Severity::Warning;
+            "stores its top row first, and the game's bitmaps store the bottom one first".into()
+        }
+        _ => return,
+    };
+    let message = format!("`{}` {problem}", report.map.path(name));
+    report.add(MAP_BITMAP_INVALID, &spots, name.into(), message);
+    report.soften(severity);
 }
 
 pub(crate) fn is_tiny(patch: &Patch) -> bool {
@@ -87,16 +99,16 @@ fn provinces(report: &mut Report<'_>, ground: &Ground) {
     let is_undefined = |patch: &&Patch| {
         table.table.malformed.is_empty() && table.with_colour(patch.colour).is_none()
     };
-    for Patch { colour, pixels, anchor: Pixel { x, y }, .. } in
-        shapes.patches.iter().filter(is_undefined).take(MOST_OF_A_KIND)
-    {
+    let undefined: Vec<_> = shapes.patches.iter().filter(is_undefined).collect();
+    report.first_of(&undefined, MOST_OF_A_KIND, |report, patch| {
+        let Patch { colour, pixels, anchor: Pixel { x, y }, .. } = patch;
         let [_, red, green, blue] = colour.to_be_bytes();
         let subject = format!("{red};{green};{blue}");
         let message = format!(
             "no province has the colour {subject}, which {pixels} pixels have, as at {x}, {y}"
         );
         report.add(MAP_COLOR_UNDEFINED, &bitmap, subject, message);
-    }
+    });
     for province in table.all() {
         let about = (Entity::Province, province.id);
         let Some(patch @ Patch { pixels, bounds, anchor: Pixel { x, y }, .. }) =
@@ -123,10 +135,10 @@ fn provinces(report: &mut Report<'_>, ground: &Ground) {
             report.about(MAP_PROVINCE_TOO_LARGE, about, &bitmap, &rest);
         }
     }
-    for &pixel @ Pixel { x, y } in shapes.crossings.iter().take(MOST_OF_A_KIND) {
+    report.first_of(&shapes.crossings, MOST_OF_A_KIND, |report, &pixel @ Pixel { x, y }| {
         let own = ground.at(pixel).and_then(|it| report.entity(Entity::Province, it.id));
         let spots = [own.filter(|_| bitmap[0].is_some_and(|spot| spot.0.is_in_mod())), bitmap[0]];
         let message = format!("four provinces meet at the top left corner of the pixel {x}, {y}");
         report.add(MAP_X_CROSSING, &spots, format!("{x},{y}"), message);
-    }
+    });
 }

@@ -10,12 +10,10 @@ use super::{Report, Spot};
 use crate::Id;
 use crate::ground::{BITMAP, Ground};
 use crate::map::{Entity, sorted};
-use crate::tables::{
-    Adjacency, Building, Province, Railway, Record, SupplyNode, Surface, Table, parsed,
-};
+use crate::tables::{Adjacency, Building, Province, Railway, Record, SupplyNode, Surface, Table};
 
 hoi4d_tool::rules! { pub(crate),
-    MAP_ROW_INVALID: Warning, Map, "A row of a map table lacks a column, or has one that cannot be read.",
+    MAP_ROW_INVALID: Warning, Map, "A row of a map table lacks a column, has one that cannot be read, or stands where the game expects another.",
         "Compare it with the rows around it.";
     MAP_PROVINCE_ID_GAP: Error, Map, "Province ids have a gap, so every later province gets the data of another.",
         "Give the highest province the missing id with the operation `renumber_map_entity`.";
@@ -41,6 +39,9 @@ hoi4d_tool::rules! { pub(crate),
         "Run the operation `regenerate_map_positions` for that state.";
 }
 
+/// A table that is saved wrongly has thousands, all for one reason.
+const MOST_ROWS: usize = 5;
+
 pub(super) fn check(report: &mut Report<'_>) -> Result<(), SourceError> {
     provinces(report)?;
     adjacencies(report)?;
@@ -51,16 +52,21 @@ pub(super) fn check(report: &mut Report<'_>) -> Result<(), SourceError> {
 /// A table, once its unreadable rows are reported.
 fn read<T: Record>(report: &mut Report<'_>) -> Result<Arc<Table<T>>, SourceError> {
     let table = report.map.table::<T>()?;
-    for row in &table.malformed {
-        let message = format!("this row of `{}` cannot be read", T::FILE);
+    let Some(file) = report.map.file(T::FILE).filter(|_| !table.malformed.is_empty()) else {
+        return Ok(table);
+    };
+    let source = file.read()?;
+    report.first_of(&table.malformed, MOST_ROWS, |report, row| {
+        let has_comma = source.get(row.span.range()).is_some_and(|row| row.contains(&b','));
+        let cause = if has_comma { ", perhaps for a decimal comma" } else { "" };
+        let message = format!("this row of `{}` cannot be read{cause}", T::FILE);
         report.add(MAP_ROW_INVALID, &[report.row::<T, _>(row)], T::FILE.into(), message);
-    }
+    });
     Ok(table)
 }
 
 fn provinces(report: &mut Report<'_>) -> Result<(), SourceError> {
     let (map, table) = (report.map, read::<Province>(report)?);
-    let Some(file) = map.file(Province::FILE) else { return Ok(()) };
     if table.has_bare_line_feeds {
         let message = "its lines end in LF, and the game is said to need CRLF".into();
         report.add(
@@ -70,15 +76,30 @@ fn provinces(report: &mut Report<'_>) -> Result<(), SourceError> {
             message,
         );
     }
-    let mut ids = map.ids(Entity::Province);
-    if !table.malformed.is_empty() {
-        let source = file.read()?;
-        let rows = table
-            .malformed
-            .iter()
-            .filter_map(|row| hoi4d_syntax::table_rows(source.get(row.span.range())?).next());
-        ids = sorted(rows.filter_map(|row| parsed(*row.cells().first()?)).chain(ids));
+    // The game goes by a row's place, so a heading or another order gives provinces the wrong data.
+    let mut misplaced = |spot, message: String| {
+        report.add(MAP_ROW_INVALID, &[spot], Province::FILE.into(), message)
+    };
+    let at = |span, line| Some((map.file(Province::FILE)?, (span, line)));
+    if let Some(row) = &table.heading {
+        misplaced(
+            at(row.span, row.line),
+            "this row is no province, and the file takes no heading".into(),
+        );
     }
+    if let Some([above, row]) =
+        table.rows.array_windows().find(|[above, row]| above.value.id > row.value.id)
+    {
+        let (above, id) = (above.value.id, row.value.id);
+        misplaced(
+            at(row.span, row.line),
+            format!(
+                "province {id} stands below {above}, and rows must be in the order of their ids"
+            ),
+        );
+    }
+    let ids =
+        sorted(table.malformed.iter().filter_map(|row| row.value).chain(map.ids(Entity::Province)));
     report.gaps(MAP_PROVINCE_ID_GAP, Entity::Province, &ids, &[report.top_of(Province::FILE)]);
     let continents = map.continents()?.map_or(u32::MAX, |names| names.len() as u32);
     let (snapshot, listing) = (&map.snapshot, [report.top_of("continent.txt")]);
@@ -153,14 +174,10 @@ fn supply<'a>(report: &mut Report<'a>) -> Result<(), SourceError> {
             && map.states.holding(*id).is_none()
             && map.has(Entity::Province, *id)
     };
+    // The game's own railway may have been stranded by the mod's provinces or states.
+    let own_state = report.any_own(Entity::State);
     let stateless = |report: &mut Report<'a>, spot: Spot<'a>, id: Id, what: &str| {
-        // The game's own railway may have been stranded by the mod's provinces or states.
-        let own_state = map
-            .states
-            .all()
-            .map(|it| report.entity(Entity::State, it.id))
-            .find(|it| it.is_some_and(|it| it.0.is_in_mod()));
-        let spots = [spot, report.entity(Entity::Province, id), own_state.flatten()];
+        let spots = [spot, report.entity(Entity::Province, id), own_state];
         let message = format!("{what} is on province {id}, which is in no state");
         report.add(MAP_SUPPLY_PROVINCE_STATELESS, &spots, Entity::Province.named(id), message);
     };
@@ -243,7 +260,7 @@ impl Sites {
 
 fn buildings(report: &mut Report<'_>) -> Result<(), SourceError> {
     let (map, table, top) = (report.map, read::<Building>(report)?, report.top_of(Building::FILE));
-    if table.rows.is_empty() {
+    if table.rows.is_empty() && table.malformed.is_empty() {
         report.add(
             MAP_BUILDINGS_EMPTY,
             &[top],
@@ -254,7 +271,8 @@ fn buildings(report: &mut Report<'_>) -> Result<(), SourceError> {
     }
     let Some(ground) = report.ground else { return Ok(()) };
     let sites = Sites::of(ground, &table)?;
-    for &id in &sites.portless {
+    // A row that cannot be read may be the port.
+    for &id in sites.portless.iter().filter(|_| table.malformed.is_empty()) {
         let others = [top, report.top_of(BITMAP)];
         report.about(
             MAP_PORT_POSITION_MISSING,

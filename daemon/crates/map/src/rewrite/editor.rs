@@ -14,12 +14,12 @@ use hoi4d_tool::{Code, Diagnostic, Severity, ToolError};
 
 use super::pieces::{Piece, apply};
 use super::{MAP_INCOMPLETE, MAP_OPERATION_INVALID, MAP_REFERENCE_NEEDS_REVIEW};
-use crate::Id;
 use crate::bitmap::Bounds;
 use crate::draw::{Layer, Overlay};
 use crate::ground::Ground;
 use crate::map::{Entity, Map};
 use crate::tables::{Record, parsed};
+use crate::{Id, MAP_ENTITY_ID_NOT_FOUND};
 
 pub(super) type Done<T = ()> = Result<T, ToolError>;
 
@@ -31,6 +31,7 @@ pub(super) struct Editor {
 }
 
 /// What the operations have done, for the reply.
+#[derive(Default)]
 pub(super) struct Trail {
     pub(super) changed: BTreeSet<(Entity, Id)>,
     pub(super) created: Vec<(Entity, Id)>,
@@ -60,6 +61,13 @@ pub(super) fn invalid(message: impl Into<String>) -> ToolError {
 
 pub(super) fn ensure(holds: bool, message: impl FnOnce() -> String) -> Done {
     if holds { Ok(()) } else { Err(invalid(message())) }
+}
+
+pub(super) fn require_rows(count: usize, what: impl FnOnce() -> String) -> Done {
+    match count {
+        0 => Err(ToolError::new(MAP_ENTITY_ID_NOT_FOUND, format!("there is no {}", what()))),
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn listed(ids: &[Id]) -> String {
@@ -94,19 +102,8 @@ impl Trail {
 
 impl Editor {
     pub(super) fn new(map: Map, language: Language) -> Editor {
-        let (changed, created, renumbered, notes, origins, overlays) = Default::default();
-        let trail = Trail {
-            changed,
-            created,
-            renumbered,
-            references: 0,
-            notes,
-            origins,
-            area: None,
-            layer: Layer::State,
-            overlays,
-        };
-        Editor { draft: Draft::new(&map.snapshot).copying(true), map, language, trail }
+        let draft = Draft::new(&map.snapshot).copying(true);
+        Editor { draft, map, language, trail: Trail::default() }
     }
 
     pub(super) fn settle(&mut self) -> Done<Map> {
@@ -123,6 +120,12 @@ impl Editor {
             self.trail.changed.insert((entity, id));
         }
         Ok(())
+    }
+
+    /// Whether a lower layer's file would be loaded if the mod lacked this one.
+    pub(super) fn stands_in(&self, file: SourceFile<'_>) -> bool {
+        let without = self.map.snapshot.with([(file.path().clone(), None)]);
+        without.files_at(file.path().as_str()).any(|lower| !lower.is_hidden())
     }
 
     /// Edits the block of a state or region.

@@ -50,7 +50,7 @@ impl Geometry {
     pub(super) fn pixels(self, map: Header) -> Done<Vec<Pixel>> {
         let inside = |right: u32, bottom: u32| {
             ensure(right <= map.width && bottom <= map.height, || {
-                format!("the geometry leaves the map, which is {} by {}", map.width, map.height)
+                format!("the geometry leaves the map, which is {}", map.size())
             })
         };
         let rectangle = |Pixel { x, y }, width: u32, height: u32| {

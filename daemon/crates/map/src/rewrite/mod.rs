@@ -2,6 +2,7 @@
 
 mod editor;
 mod geometry;
+mod models;
 mod names;
 mod network;
 mod operations;
@@ -146,25 +147,17 @@ fn old_faults(
     let mut findings = crate::lint::everywhere(before)?;
     let checker = Checker { lints: &[], ..Checker::of(context) };
     for path in after.snapshot.changed_since(before).unwrap_or_default() {
-        findings.extend(
-            before
-                .file(path.as_str())
-                .map(|file| checker.file(before, file))
-                .transpose()?
-                .into_iter()
-                .flatten(),
-        );
+        if let Some(file) = before.file(path.as_str()) {
+            findings.extend(checker.file(before, file)?);
+        }
     }
     Ok(findings.iter().map(|finding| (finding.code(), finding.subject.to_string())).collect())
 }
 
 fn data(trail: &Trail, after: &Map) -> Value {
     let mut data = json!({"changedSummary": {"referencesChanged": trail.references}});
-    for (entity, name) in [
-        (Entity::State, "state"),
-        (Entity::Province, "province"),
-        (Entity::StrategicRegion, "region"),
-    ] {
+    for entity in [Entity::State, Entity::Province, Entity::StrategicRegion] {
+        let name = entity.word();
         let ids: Vec<_> = trail
             .changed
             .iter()

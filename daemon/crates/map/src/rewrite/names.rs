@@ -10,10 +10,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::editor::{Done, Editor};
-use super::references::is_map_file;
 use super::renumber::Mapping;
 use crate::Id;
-use crate::map::{Entity, sorted};
+use crate::map::{Entity, is_map_path, sorted};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -123,7 +122,7 @@ impl Editor {
             all_keys.iter().flat_map(|key| snapshot.usages(Kind::LOCALISATION, key)).collect();
         let uses = uses.into_iter().filter(|it| it.span().len() == it.name().len());
         let (own, foreign): (Vec<_>, Vec<_>) =
-            uses.partition(|it| it.file.is_in_mod() || is_map_file(it.file));
+            uses.partition(|it| it.file.is_in_mod() || is_map_path(it.file.path()));
         let is_all_own = foreign.is_empty()
             && texts.iter().all(|it| it.0.file.is_in_mod())
             && own.iter().all(|used| snapshot.is_defined(Kind::LOCALISATION, used.name()));

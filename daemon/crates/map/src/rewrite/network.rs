@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, VecDeque};
 
 use hashbrown::{HashMap, HashSet};
 use hoi4d_edit::check_id;
-use hoi4d_tool::ToolError;
+use hoi4d_index::SourceFile;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::editor::{Done, Editor, REMOVE, RowEdit, ensure, listed};
+use super::editor::{Done, Editor, REMOVE, RowEdit, ensure, invalid, listed, require_rows};
+use crate::Id;
 use crate::draw::Overlay;
 use crate::ground::{Ground, Routes};
 use crate::map::{Entity, Map, sorted};
 use crate::state::Area;
 use crate::tables::{Adjacency, Railway, SupplyNode, Surface, parsed};
-use crate::{Id, MAP_ENTITY_ID_NOT_FOUND};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -93,14 +93,6 @@ pub(super) fn path_between(
     None
 }
 
-pub(super) fn require_rows(count: usize, what: impl FnOnce() -> String) -> Done {
-    if count > 0 {
-        Ok(())
-    } else {
-        Err(ToolError::new(MAP_ENTITY_ID_NOT_FOUND, format!("there is no {}", what())))
-    }
-}
-
 impl Editor {
     fn begin_with_supply(&mut self, provinces: &[Id]) -> Done {
         self.trail.overlays.extend([Overlay::Railways, Overlay::SupplyNodes]);
@@ -125,8 +117,8 @@ impl Editor {
         if through != -1 {
             self.map.province(Id::try_from(through).unwrap_or(0))?;
         }
-        let is_same = |it: &Adjacency| [(it.from, it.to), (it.to, it.from)].contains(&(from, to));
-        let exists = self.map.table::<Adjacency>()?.live().iter().any(|row| is_same(&row.value));
+        let exists =
+            self.map.table::<Adjacency>()?.live().iter().any(|row| row.value.joins(from, to));
         ensure(from != to && !exists, || {
             format!("provinces {from} and {to} are already adjacent")
         })?;
@@ -150,7 +142,7 @@ impl Editor {
 
     pub(super) fn remove_adjacency(&mut self, from: Id, to: Id, kind: Option<String>) -> Done {
         let is_it = |it: &Adjacency| {
-            [(it.from, it.to), (it.to, it.from)].contains(&(from, to))
+            it.joins(from, to)
                 && kind.as_ref().is_none_or(|kind| kind.eq_ignore_ascii_case(&it.kind))
         };
         require_rows(self.edit_rows(|_, it| REMOVE.filter(|_| is_it(it)))?, || {
@@ -185,15 +177,15 @@ impl Editor {
         self.require_land(provinces)?;
         if let Ok(ground) = Ground::of(&self.map)? {
             let routes = ground.routes()?;
-            for &[from, to] in
-                provinces.array_windows().filter(|&&[from, to]| !routes.touches(from, to))
-            {
+            let is_gap = |&&[from, to]: &&[Id; 2]| !routes.touches(from, to);
+            if let Some(&[from, to]) = provinces.array_windows().find(is_gap) {
                 let way =
                     path_between(&routes, from, |id| id == to, |id| is_railable(&ground.map, id));
-                let hint = way
-                    .map(|way| format!("; the shortest way is {}", listed(&way)))
-                    .unwrap_or_default();
-                ensure(false, || format!("provinces {from} and {to} do not touch{hint}"))?;
+                let hint = way.map(|way| format!("; the shortest way is {}", listed(&way)));
+                return Err(invalid(format!(
+                    "provinces {from} and {to} do not touch{}",
+                    hint.unwrap_or_default()
+                )));
             }
         }
         self.add_rows::<Railway>(&[railway_row(level, provinces)])
@@ -263,9 +255,9 @@ impl Editor {
             open.filter_map(|state| Some((state.id, state.at(date).owner?))).collect();
         let owner_of = |id: Id| owners.get(&map.states.holding(id)?).copied();
         let mut by_owner: BTreeMap<&str, Vec<Id>> = BTreeMap::new();
-        hubs.iter().for_each(|&hub| {
-            _ = owner_of(hub).map(|owner| by_owner.entry(owner).or_default().push(hub))
-        });
+        for (hub, owner) in hubs.iter().filter_map(|&hub| Some((hub, owner_of(hub)?))) {
+            by_owner.entry(owner).or_default().push(hub);
+        }
         let (routes, mut rails, mut rows) = (ground.routes()?, Rails::default(), Vec::new());
         self.map.table::<Railway>()?.values().for_each(|railway| rails.lay(&railway.provinces));
         for (owner, mut hubs) in by_owner.into_iter().filter(|(_, hubs)| hubs.iter().any(is_chosen))
@@ -321,7 +313,10 @@ impl Rails {
 /// The state that a country's history names. Its file is the one whose name starts with the tag.
 fn capital_of(map: &Map, tag: &str) -> Done<Option<Id>> {
     let files = map.snapshot.files_under("history/countries").filter(|file| file.class().is_some());
-    let file = files.filter(|file| file.path().name().starts_with(tag)).last();
+    let is_its = |file: &SourceFile<'_>| {
+        file.path().name().get(..3).is_some_and(|it| it.eq_ignore_ascii_case(tag))
+    };
+    let file = files.filter(is_its).last();
     let script = file.map(|file| file.script()).transpose()?;
     Ok(script.and_then(|script| parsed(script.root().get("capital")?.resolved()?)))
 }

@@ -1,19 +1,16 @@
 //! The operations of `map_rewrite` as callers write them, and what each one runs.
 
-use hoi4d_edit::{check_id, script_value};
-use hoi4d_rules::Kind;
-use hoi4d_tool::symbol_not_found;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::editor::{Done, Editor, ensure, invalid};
+use super::editor::{Done, Editor, ensure};
+use super::models::{BuildingMatch, Placement, UnitMatch, WeatherMatch};
 use super::policy::Distribution;
 use super::references::ReadOnly;
 use super::{network, positions, provinces, renumber, states, update};
 use crate::Id;
 use crate::draw::Layer;
 use crate::map::Entity;
-use crate::tables::{Building, Unit, Weather};
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Step {
@@ -126,69 +123,6 @@ pub(super) enum Membership {
     MoveMembership,
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct BuildingMatch {
-    state_id: Id,
-    building: String,
-    occurrence: Option<usize>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct UnitMatch {
-    province_id: Id,
-    r#type: u32,
-    occurrence: Option<usize>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct WeatherMatch {
-    strategic_region_id: Id,
-    size: String,
-    occurrence: Option<usize>,
-}
-
-/// A new row of positions. What `match` says need not be repeated.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Placement {
-    x: f64,
-    y: f64,
-    z: f64,
-    #[serde(default)]
-    rotation: f64,
-    #[serde(default)]
-    offset: f64,
-    #[serde(default)]
-    adjacent_sea_province: Id,
-    state_id: Option<Id>,
-    building: Option<String>,
-    province_id: Option<Id>,
-    r#type: Option<u32>,
-    strategic_region_id: Option<Id>,
-    size: Option<String>,
-}
-
-impl Placement {
-    /// Its `x;y;z`, once the owner and kind are known to be fit for a row.
-    fn checked(&self, editor: &Editor, (entity, owner): (Entity, Id), kind: &str) -> Done<String> {
-        editor.map.members(entity, owner)?;
-        check_id(kind)?;
-        if self.adjacent_sea_province != 0 {
-            editor.map.province(self.adjacent_sea_province)?;
-        }
-        if let Ok(ground) = crate::ground::Ground::of(&editor.map)? {
-            ensure(
-                ground.shapes.header.pixel_under(self.x as f32, self.z as f32).is_some(),
-                || "the position is outside the map".into(),
-            )?;
-        }
-        Ok(format!("{:.2};{:.2};{:.2}", self.x, self.y, self.z))
-    }
-}
-
 impl Operation {
     /// What it changes, for the list of transactions.
     pub(super) fn noun(&self) -> &'static str {
@@ -221,7 +155,6 @@ impl Operation {
     }
 
     pub(super) fn apply(self, editor: &mut Editor) -> Done {
-        use Entity::{Province, State, StrategicRegion};
         use Operation::*;
         match self {
             CreateState(split) | SplitState(split) => editor.split_state(split),
@@ -268,78 +201,20 @@ impl Operation {
             RemoveSupplyNode { province_id } => editor.remove_supply_node(province_id),
             AddRailway { level, provinces } => editor.add_railway(level.unwrap_or(1), &provinces),
             RemoveRailway { index } => editor.remove_railway(index),
-            UpsertBuildingPosition { r#match: old, value: new } => {
-                let (state, kind) = (
-                    new.state_id.unwrap_or(old.state_id),
-                    new.building.as_ref().unwrap_or(&old.building),
-                );
-                let row = format!(
-                    "{state};{kind};{};{:.2};{}",
-                    new.checked(editor, (State, state), kind)?,
-                    new.rotation,
-                    new.adjacent_sea_province
-                );
-                editor.set_position::<Building>(
-                    (State, old.state_id),
-                    &old.building,
-                    old.occurrence,
-                    Some(row),
-                )
+            UpsertBuildingPosition { r#match, value } => {
+                editor.set_position(r#match.into(), Some(value))
             }
-            RemoveBuildingPosition { r#match: old } => editor.set_position::<Building>(
-                (State, old.state_id),
-                &old.building,
-                old.occurrence,
-                None,
-            ),
-            UpsertUnitPosition { r#match: old, value: new } => {
-                let (province, pose) = (
-                    new.province_id.unwrap_or(old.province_id),
-                    new.r#type.unwrap_or(old.r#type).to_string(),
-                );
-                let row = format!(
-                    "{province};{pose};{};{:.2};{:.2}",
-                    new.checked(editor, (Province, province), &pose)?,
-                    new.rotation,
-                    new.offset
-                );
-                editor.set_position::<Unit>(
-                    (Province, old.province_id),
-                    &old.r#type.to_string(),
-                    old.occurrence,
-                    Some(row),
-                )
+            RemoveBuildingPosition { r#match } => editor.set_position(r#match.into(), None),
+            UpsertUnitPosition { r#match, value } => {
+                editor.set_position(r#match.into(), Some(value))
             }
-            RemoveUnitPosition { r#match: old } => editor.set_position::<Unit>(
-                (Province, old.province_id),
-                &old.r#type.to_string(),
-                old.occurrence,
-                None,
-            ),
-            UpsertWeatherPosition { r#match: old, value: new } => {
-                let (region, size) = (
-                    new.strategic_region_id.unwrap_or(old.strategic_region_id),
-                    new.size.as_ref().unwrap_or(&old.size),
-                );
-                let row = format!(
-                    "{region};{};{size}",
-                    new.checked(editor, (StrategicRegion, region), size)?
-                );
-                editor.set_position::<Weather>(
-                    (StrategicRegion, old.strategic_region_id),
-                    &old.size,
-                    old.occurrence,
-                    Some(row),
-                )
+            RemoveUnitPosition { r#match } => editor.set_position(r#match.into(), None),
+            UpsertWeatherPosition { r#match, value } => {
+                editor.set_position(r#match.into(), Some(value))
             }
-            RemoveWeatherPosition { r#match: old } => editor.set_position::<Weather>(
-                (StrategicRegion, old.strategic_region_id),
-                &old.size,
-                old.occurrence,
-                None,
-            ),
+            RemoveWeatherPosition { r#match } => editor.set_position(r#match.into(), None),
             UpdateEntityLocator { entity, name, position } => {
-                move_locator(editor, &entity, &name, position)
+                editor.move_locator(&entity, &name, position)
             }
             RegenerateMapPositions(asked) => editor.regenerate_positions(asked),
             RebuildSupply(rebuild) => editor.rebuild_supply(rebuild),
@@ -362,20 +237,4 @@ fn move_region_provinces(
         })?;
     }
     editor.relist(Entity::StrategicRegion, provinces, Some(target))
-}
-
-/// Sets the position of a locator of a model in an `.asset` file.
-fn move_locator(editor: &mut Editor, entity: &str, name: &str, [x, y, z]: [f64; 3]) -> Done {
-    let (snapshot, kinds) = (editor.map.snapshot.clone(), Vec::from_iter(Kind::named("entity")));
-    let definition = kinds.iter().find_map(|&kind| snapshot.definition(kind, entity));
-    let definition = definition.ok_or_else(|| symbol_not_found(&snapshot, &kinds, entity))?;
-    let script = definition.file.script()?;
-    let mut locators =
-        script.node_at(definition.span()).into_iter().flat_map(|node| node.all("locator"));
-    let locator = locators.find(|it| it.text_of("name").is_some_and(|own| own == name));
-    let locator = locator.ok_or_else(|| {
-        invalid(format!("the entity `{entity}` has no locator {}", script_value(name)))
-    })?;
-    editor.draft.edit(definition.file)?.set(locator, "position", &format!("{{ {x} {y} {z} }}"));
-    Ok(())
 }

@@ -5,7 +5,6 @@ use hoi4d_eval::Date;
 use hoi4d_syntax::{Node, Span};
 
 use crate::Id;
-use crate::describe::number;
 use crate::state::{Change, Slot, date_of, is_branch};
 
 /// A date with its key as written, or none for what is undated.
@@ -30,8 +29,9 @@ impl Piece {
     }
 
     pub(super) fn amount(key: &str, value: Option<f64>) -> Piece {
-        // Sums of decimals are not exact, and the game keeps three places.
-        Piece::Set(key.into(), value.map(|value| number((value * 1e3).round() / 1e3).to_string()))
+        // Sums of decimals are not exact, and the game keeps three places. Adding 0 drops the
+        // sign of a zero.
+        Piece::Set(key.into(), value.map(|value| ((value * 1e3).round() / 1e3 + 0.0).to_string()))
     }
 
     /// Inside the history, at a date.
@@ -204,8 +204,7 @@ fn carry(
         let Some(key) = node.key().map(|key| key.text()) else { continue };
         if is_branch(node) {
             let inside = written(carry(node, false, select, spans));
-            let limit =
-                node.get("limit").map(|limit| format!("{}\n", limit.text())).unwrap_or_default();
+            let limit = node.get("limit").map(|limit| portable(limit) + "\n").unwrap_or_default();
             if node.key_is("if") {
                 chain.clear();
             }
@@ -218,8 +217,25 @@ fn carry(
             pieces.extend((!inside.is_empty()).then(|| Piece::block(key, inside)));
         } else if select(node, is_in_buildings) {
             spans.push(node.span());
-            pieces.push(Piece::Add(node.text().into()));
+            pieces.push(Piece::Add(portable(node)));
         }
     }
     pieces
+}
+
+/// An entry as it is written, but for constants, which hold only in their own file.
+fn portable(entry: Node<'_>) -> String {
+    let (source, mut text) = (entry.script().source(), Vec::<u8>::new());
+    let mut done = entry.span().start as usize;
+    for node in std::iter::once(entry).chain(entry.descendants()) {
+        if let (Some(written), Some(value)) = (node.scalar(), node.resolved())
+            && written.span != value.span
+        {
+            text.extend(&source[done..written.span.start as usize]);
+            text.extend(value.bytes);
+            done = written.span.end as usize;
+        }
+    }
+    text.extend(&source[done..entry.span().end as usize]);
+    String::from_utf8_lossy(&text).into()
 }

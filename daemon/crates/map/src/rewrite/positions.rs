@@ -7,17 +7,16 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::MAP_INCOMPLETE;
-use super::editor::{Done, Editor, REMOVE, RowEdit, ensure};
-use super::network::require_rows;
+use super::editor::{Done, Editor, REMOVE, RowEdit, with_cells};
 use super::placing::{ON_COAST, Surveyor, Template, is_provincial, missing_buildings, spot};
 use crate::Id;
 use crate::draw::Overlay;
 use crate::ground::Ground;
 use crate::map::{Entity, sorted};
-use crate::tables::{Building, Positioned, Record, Surface, Unit, Weather};
+use crate::tables::{Building, Record, Surface, Unit, Weather};
 
-/// Standing, attacking, defending, and the victory point.
-const POSES: [&str; 4] = ["0", "9", "10", "38"];
+/// Standing, attacking, defending, the victory point, and a second army standing.
+const POSES: [usize; 5] = [0, 9, 10, 38, 21];
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -80,8 +79,7 @@ impl Editor {
             if Some(index) != last {
                 return (!cells.is_empty()).then_some(RowEdit::Cells(cells));
             }
-            let own =
-                super::editor::with_cells(&source_bytes[table.rows[index].span.range()], &cells);
+            let own = with_cells(&source_bytes[table.rows[index].span.range()], &cells);
             Some(RowEdit::Rows([&[String::from_utf8_lossy(&own).into()], &new[..]].concat()))
         })?;
         self.add_rows::<Building>(if last.is_none() { &new } else { &[] })
@@ -175,21 +173,12 @@ impl Editor {
         let placed: HashSet<_> = table.values().map(|it| it.0.owner).collect();
         let mut rows = Vec::new();
         for &id in provinces.iter().filter(|id| !placed.contains(*id)) {
-            // Poses 1 to 8 are the ways out of a province, and 21 to 29 those of a second army.
+            // Poses 1 to 8 are the ways out of a province, and 22 to 29 those of a second army.
             let ways = 1..=ground.neighbours(id).count().min(8);
-            let poses = POSES
-                .map(String::from)
-                .into_iter()
-                .chain(["21".into()])
-                .chain(ways.flat_map(|way| [way, way + 21].map(|it| it.to_string())));
-            rows.extend(
-                spot(&ground, id, 0)
-                    .iter()
-                    .flat_map(|&pixel| poses.clone().map(move |pose| (pose, pixel)))
-                    .map(|(pose, pixel)| {
-                        format!("{id};{pose};{};0.00;0.00", surveyor.place(pixel))
-                    }),
-            );
+            let poses = POSES.into_iter().chain(ways.flat_map(|way| [way, way + 21]));
+            if let Some(place) = spot(&ground, id, 0).map(|pixel| surveyor.place(pixel)) {
+                rows.extend(poses.map(|pose| format!("{id};{pose};{place};0.00;0.00")));
+            }
         }
         self.add_rows::<Unit>(&rows)
     }
@@ -197,25 +186,19 @@ impl Editor {
     pub(super) fn regenerate_positions(&mut self, asked: Regenerate) -> Done {
         let ground = Ground::required(&self.map)?;
         let (map, replaces) = (&ground.map, asked.mode == Some(Mode::Replace));
-        let (mut provinces, mut whole) = (Vec::new(), Vec::new());
-        for (entity, ids) in [
-            (Entity::Province, &asked.province_ids),
-            (Entity::State, &asked.state_ids),
-            (Entity::StrategicRegion, &asked.region_ids),
-        ] {
+        let lists = [&asked.province_ids, &asked.state_ids, &asked.region_ids];
+        let mut named = Vec::new();
+        for (entity, ids) in Entity::ALL.into_iter().zip(lists) {
             self.touch(entity, ids)?;
-            for &id in ids {
-                provinces.extend(map.members(entity, id)?);
-                whole.extend(
-                    map.members(entity, id)?.into_iter().filter(|_| entity != Entity::Province),
-                );
-            }
+            named.extend(ids.iter().map(|&id| (entity, id)));
         }
-        if provinces.is_empty() {
-            (provinces, whole) = (map.ids(Entity::Province), map.ids(Entity::Province));
+        let (provinces, states) = if named.is_empty() {
             self.trail.show(Some(ground.shapes.header.bounds()));
-        }
-        let (provinces, states) = (sorted(provinces), map.states.holding_any(whole));
+            (map.ids(Entity::Province), map.ids(Entity::State))
+        } else {
+            let whole = map.members_of_all(&named[asked.province_ids.len()..])?;
+            (map.members_of_all(&named)?, map.states.holding_any(whole))
+        };
         let has = |ids: &[Id], id: Id| ids.binary_search(&id).is_ok();
         let wants = |models, file| {
             asked.positions.contains(&models)
@@ -275,40 +258,5 @@ impl Editor {
             )?;
         }
         Ok(())
-    }
-
-    /// Replaces or removes the row of an owner and kind, or adds it. Of several, `occurrence` picks
-    /// one, from 0.
-    pub(super) fn set_position<T: Positioned>(
-        &mut self,
-        (entity, owner): (Entity, Id),
-        kind: &str,
-        occurrence: Option<usize>,
-        row: Option<String>,
-    ) -> Done {
-        self.trail.overlays.push(
-            [Overlay::UnitPositions, Overlay::BuildingPositions, Overlay::WeatherPositions]
-                [entity as usize],
-        );
-        if row.is_some() || self.map.has(entity, owner) {
-            self.touch(entity, &[owner])?;
-        }
-        let table = self.map.table::<T>()?;
-        let is_it =
-            |(_, it): &(usize, &T)| it.position().owner == owner && &*it.position().kind == kind;
-        let matches: Vec<_> = table.values().enumerate().filter(is_it).map(|it| it.0).collect();
-        let what = || format!("`{kind}` position of {}", entity.named(owner));
-        ensure(occurrence.is_some() || matches.len() < 2, || {
-            format!("{} rows are a {}; give `occurrence`, from 0", matches.len(), what())
-        })?;
-        match (matches.get(occurrence.unwrap_or(0)), row) {
-            (Some(&found), row) => self
-                .edit_rows(|index, _: &T| {
-                    (index == found).then(|| RowEdit::Rows(Vec::from_iter(row.clone())))
-                })
-                .map(drop),
-            (None, Some(row)) => self.add_rows::<T>(&[row]),
-            (None, None) => require_rows(0, what),
-        }
     }
 }

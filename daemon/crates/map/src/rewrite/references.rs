@@ -16,7 +16,7 @@ use serde::Deserialize;
 use super::editor::{Done, Editor, ensure, listed};
 use super::{MAP_EXTERNAL_REFERENCE_READ_ONLY, MAP_INCOMPLETE};
 use crate::Id;
-use crate::map::{Entity, STATES};
+use crate::map::{Entity, is_map_path, is_table};
 use crate::tables::parsed;
 
 /// Commands that have one target, however many successors it has.
@@ -73,10 +73,6 @@ impl<'a> Remap<'a> {
     }
 }
 
-pub(super) fn is_map_file(file: SourceFile<'_>) -> bool {
-    file.path().is_under("map") || file.path().is_under(STATES)
-}
-
 /// No text removes the entry at the span.
 type Splice = (Span, Option<Vec<u8>>);
 
@@ -84,16 +80,11 @@ impl Editor {
     /// Leaves the map's tables alone, and settles.
     pub(super) fn remap(&mut self, remap: &Remap<'_>) -> Done {
         let map = self.settle()?;
+        let folded = |path: &str| path.to_ascii_lowercase().replace('\\', "/");
+        let prefixes: Vec<_> = remap.prefixes.iter().map(|it| folded(it)).collect();
         let is_wanted = |used: &Reference<'_>| {
-            let is_table = is_map_file(used.file)
-                && used.file.class().is_some_and(|class| class.contents().is_none());
-            let path = used.file.path().as_str().to_ascii_lowercase();
-            !is_table
-                && (remap.prefixes.is_empty()
-                    || remap
-                        .prefixes
-                        .iter()
-                        .any(|it| path.starts_with(&it.to_ascii_lowercase().replace('\\', "/"))))
+            let has = |prefix| folded(used.file.path().as_str()).starts_with(prefix);
+            !is_table(used.file) && (prefixes.is_empty() || prefixes.iter().any(has))
         };
         let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for &from in remap.mapping.keys() {
@@ -115,7 +106,7 @@ impl Editor {
             let splices = self.splices(remap, file, &uses)?;
             if splices.is_empty() {
                 continue;
-            } else if !file.is_in_mod() && !is_map_file(file) && remap.read_only == ReadOnly::Refuse
+            } else if !file.is_in_mod() && !is_map_path(path) && remap.read_only == ReadOnly::Refuse
             {
                 refused.push(format!("{}:{path}", file.mount().name));
                 continue;
@@ -168,8 +159,8 @@ impl Editor {
             let is_in = |keys: &[&str]| {
                 parent.is_some_and(|parent| keys.iter().any(|key| parent.key_is(key)))
             };
-            let is_structure =
-                is_map_file(file) && is_in(&["provinces", "victory_points", "buildings", "states"]);
+            let is_structure = is_map_path(file.path())
+                && is_in(&["provinces", "victory_points", "buildings", "states"]);
             if is_structure && !remap.is_whole && self.map.has(remap.entity, from) || to == [from] {
                 continue;
             }

@@ -55,6 +55,7 @@ pub(super) struct RemapScripts {
 
 #[derive(Deserialize, JsonSchema)]
 struct Succession {
+    #[schemars(range(min = 1))]
     from: Id,
     /// None removes the references.
     #[serde(default)]
@@ -202,9 +203,8 @@ impl Editor {
         let Some(new) = rest.map(|rest| format!("{}/{to}{rest}", path.folder())) else {
             return Ok(());
         };
-        let is_alone = snapshot.is_replaced(path.folder())
-            || map.areas(entity).is_complete && snapshot.files_at(path.as_str()).count() == 1;
-        if is_alone && snapshot.file(&new).is_none() {
+        let knows_lower = snapshot.is_replaced(path.folder()) || map.areas(entity).is_complete;
+        if knows_lower && !self.stands_in(file) && snapshot.file(&new).is_none() {
             self.draft.move_file(file, &new)?;
         }
         self.settle().map(drop)

@@ -10,7 +10,7 @@ use hoi4d_rules::Kind;
 use hoi4d_tool::ToolError;
 
 use super::MAP_DATED_STATE_DISTRIBUTION_UNSUPPORTED;
-use super::editor::Done;
+use super::editor::{Done, invalid};
 use super::pieces::{Piece, When};
 use super::policy::{PROPORTIONAL, Policy, incomplete};
 use crate::map::sorted;
@@ -190,7 +190,15 @@ impl Share<'_> {
 
     /// The changes to the source and to the target.
     pub(super) fn pieces(&self, snapshot: &Snapshot, states: [&Area; 2]) -> Done<[Vec<Piece>; 2]> {
-        let people = |state: &Area| BTreeMap::from([("manpower".to_owned(), state.manpower)]);
+        if let Some((state, name)) =
+            states.iter().find_map(|it| Some((it.id, it.unreadable.first()?)))
+        {
+            let error = invalid(format!("the `{name}` of state {state} is not a number"));
+            return Err(error.next("Set it with the operation `update_state` first."));
+        }
+        let people = |state: &Area| {
+            BTreeMap::from_iter(state.manpower.map(|it| ("manpower".to_owned(), it)))
+        };
         let (manpower, resources) = (
             self.amounts("manpower", &people(states[0]))?,
             self.amounts("resources", &states[0].resources)?,

@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::editor::{Done, Editor, ensure, invalid, listed};
 use super::names::Naming;
-use super::pieces::{Piece, apply, carried, province_of, written};
+use super::pieces::{Piece, carried, province_of, written};
 use super::policy::{self, Distribution, PROPORTIONAL, Policy, RegionRule};
 use super::references::{ReadOnly, Remap};
 use super::shares::Share;
@@ -218,7 +218,7 @@ impl Editor {
     }
 
     /// Makes sure that provinces lie in the region of the state that they are to join.
-    pub(super) fn join_region(&mut self, provinces: &[Id], state: Id, may_move: bool) -> Done {
+    fn join_region(&mut self, provinces: &[Id], state: Id, may_move: bool) -> Done {
         let (map, held) = (self.map.clone(), self.map.members(State, state)?);
         let is_land = |id: &Id| !map.provinces.is(*id, Surface::Lake);
         let own = map.regions.holding_any(held.into_iter().filter(is_land));
@@ -349,7 +349,7 @@ impl Editor {
             _ => !is_in_buildings || province_of(node, true).is_some(),
         };
         let rest = self.read_state(source, |node| carried(node, &goes).0)?;
-        self.edit_area(State, target, |edit, node| apply(edit, &[node], rest))?;
+        self.patch_state(target, rest)?;
         self.settle()?;
         self.relist(State, &states[0].provinces, Some(target))?;
         let is_lost = |entry: &&crate::state::Entry| {
@@ -374,11 +374,9 @@ impl Editor {
             let (Some(state), Some(file)) = (map.states.get(id), map.file_of(State, id)) else {
                 return Ok(());
             };
-            let hides_another = map.snapshot.files_at(file.path().as_str()).nth(1).is_some()
-                && !map.snapshot.is_replaced(STATES);
             if file.script()?.root().all("state").count() > 1 {
                 self.draft.edit(file)?.remove(state.span);
-            } else if hides_another {
+            } else if self.stands_in(file) {
                 self.draft.overwrite(file, Bytes::new())?;
             } else {
                 self.draft.remove(file)?;

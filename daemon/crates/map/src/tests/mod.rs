@@ -3,14 +3,66 @@
 //! The island's provinces are 1 2 3 in a row, with 5 6 4 below. States 1, 2 and 3 hold 1 2, 3 4 and
 //! 5 6, and the mod has state 3.
 
+mod provinces;
 mod random;
 mod reading;
-mod writing;
+mod rows;
+mod saving;
+mod states;
 
 use hoi4d_index::Snapshot;
 use hoi4d_layers::GamePath;
 use hoi4d_tool::{Reply, ToolError};
 use serde_json::{Value, json};
+
+const FENS: &str = "history/states/3-Fens.txt";
+const RICH: &str = "//- history/states/3-Fens.txt
+state = {
+\tid = 3
+\tname = \"STATE_3\"
+\tmanpower = 1001 # census
+\tstate_category = rural
+\tresources = { steel = 5 }
+\thistory = {
+\t\towner = FEN
+\t\tadd_core_of = FEN
+\t\tvictory_points = { 5 3 }
+\t\tvictory_points = { 6 2 }
+\t\tbuildings = {
+\t\t\tinfrastructure = 2
+\t\t\tindustrial_complex = 3
+\t\t\t6 = { naval_base = 1 }
+\t\t}
+\t\t1939.1.1 = {
+\t\t\towner = VAL
+\t\t\tbuildings = { industrial_complex = 8 6 = { bunker = 2 } }
+\t\t\tif = {
+\t\t\t\tlimit = { has_dlc = \"x\" }
+\t\t\t\tadd_claim_by = ORS
+\t\t\t}
+\t\t}
+\t}
+\tprovinces = { 5 6 }
+}
+//- common/resources/steel.txt
+resources = { steel = { } }
+//- common/buildings/forts.txt
+buildings = { bunker = { max_level = 10 } naval_base = { max_level = 10 only_costal = yes } }
+//- common/scripted_effects/uses.txt
+uses = {
+\ttransfer_state = 3
+\tadd_political_power = 3
+\t3 = { add_manpower = 3 }
+\tset_capital = { state = 3 }
+\tif = { limit = { NOT = { owns_state = 3 } owns_any_state_of = { 2 3 } } set_province_controller = 3 }
+}
+";
+const USES: &str = "common/scripted_effects/uses.txt";
+
+fn with(mut operation: Value, field: &str, value: Value) -> Value {
+    operation[field] = value;
+    operation
+}
 
 struct Island(Snapshot);
 

@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::Island;
+use super::{FENS, Island};
 use crate::ground::Ground;
 use crate::map::Map;
-
-const FENS: &str = "history/states/3-Fens.txt";
 
 #[test]
 fn entities_are_found_by_id_name_and_coordinate() {
@@ -85,25 +83,6 @@ fn each_crash_cause_is_found() {
 }
 
 #[test]
-fn a_broken_bitmap_is_named_and_the_tables_still_answer() {
-    let whole = Island::new("").bytes("map/provinces.bmp");
-    let deep = [&whole[..28], &[32], &whole[29..]].concat();
-    for (content, words) in [
-        (&whole[..9000], "truncated"),
-        (&whole[..20], "truncated"),
-        (&deep, "32-bit"),
-        (b"\x89PNG", "not a BMP"),
-    ] {
-        let mut island = Island::new("");
-        island.put("map/provinces.bmp", content);
-        let error = island.call("map_inspect", json!({"layer": "state"})).unwrap_err();
-        assert!(error.message.contains(words), "{error}");
-        assert_eq!(island.findings(), json!({"MAP_BITMAP_INVALID": 1}));
-        assert_eq!(island.look("state", 3)["manpower"], 150_000);
-    }
-}
-
-#[test]
 fn saving_a_state_keeps_the_decoded_bitmap() {
     let shapes = |island: &Island| Ground::required(&Map::of(&island.0).unwrap()).unwrap().shapes;
     let mut island = Island::new("");
@@ -151,4 +130,26 @@ fn layers_and_overlays_each_change_the_picture() {
         .unwrap();
     assert_eq!(reply.data["window"], json!({"x": 94, "y": 126, "width": 68, "height": 36}));
     assert!(String::from_utf8_lossy(&reply.artifacts[0].bytes).contains("Eelmarket"));
+}
+
+#[test]
+fn one_fault_is_reported_once_and_a_harmless_one_is_a_note() {
+    let twice = Island::new(
+        "//- map/strategicregions/3-Fens.txt\nstrategic_region = { id = 3 provinces = { 5 6 } }\n//- map/strategicregions/1-Isle.txt\nstrategic_region = { id = 1 provinces = { 1 2 3 4 5 } }",
+    );
+    assert_eq!(twice.findings(), json!({"MAP_PROVINCE_LISTED_TWICE": 1}));
+
+    for (entry, warnings) in [("victory_points = { 1 1 }", 0), ("buildings = { 1 = { a = 1 } }", 1)]
+    {
+        let mut island = Island::new("");
+        island.put(
+            FENS,
+            format!(
+                "state = {{ id = 3 provinces = {{ 5 6 }} history = {{ owner = FEN {entry} }} }}"
+            ),
+        );
+        let data = island.call("map_inspect", json!({"includeOverview": false})).unwrap().data;
+        assert_eq!(data["validation"]["counts"]["MAP_HISTORY_PROVINCE_OUTSIDE"], 1);
+        assert_eq!(data["validation"]["warnings"], warnings);
+    }
 }

@@ -4,40 +4,27 @@ use std::collections::BTreeMap;
 
 use hoi4d_eval::Date;
 use hoi4d_index::SourceError;
-use hoi4d_scene::{Art, plain};
+use hoi4d_scene::Art;
 use hoi4d_tool::{Context, ToolError};
 use serde_json::{Value, json};
 
 use crate::Id;
+use crate::bitmap::Colour;
 use crate::ground::Ground;
-use crate::map::{Entity, Map, sorted};
+use crate::map::{Entity, Map, is_table, sorted};
 use crate::state::{Area, Standing};
 use crate::tables::{Adjacency, Railway, SupplyNode};
 
-pub(crate) struct Describer<'a> {
-    pub(crate) context: &'a Context<'a>,
-    pub(crate) map: &'a Map,
-    pub(crate) ground: Option<&'a Ground>,
-    pub(crate) art: &'a Art<'a>,
-    pub(crate) date: Date,
-    /// How many of the scripts that name an entity are listed.
-    pub(crate) references: usize,
-}
-
-/// The name that the game shows, if a loaded file has it.
-pub(crate) fn name_of(art: &Art<'_>, map: &Map, entity: Entity, id: Id) -> Option<String> {
-    let text = match entity {
-        // Few provinces have a name, so none is reported as missing.
-        Entity::Province => Some(entity.text_key(id))
-            .filter(|key| map.snapshot.is_defined(hoi4d_rules::Kind::LOCALISATION, key))
-            .and_then(|key| art.text(&key)),
-        _ => art.text(&map.areas(entity).get(id)?.name),
-    };
-    text.map(|text| plain(&text))
+pub(super) struct Describer<'a> {
+    pub(super) context: &'a Context<'a>,
+    pub(super) map: &'a Map,
+    pub(super) ground: Option<&'a Ground>,
+    pub(super) art: &'a Art<'a>,
+    pub(super) date: Date,
 }
 
 /// A whole number is written without a point.
-pub(crate) fn number(value: f64) -> Value {
+fn number(value: f64) -> Value {
     if value.fract() == 0.0 { json!(value as i64) } else { json!(value) }
 }
 
@@ -46,10 +33,16 @@ fn amounts<'a>(entries: impl Iterator<Item = (&'a str, f64)>) -> Value {
 }
 
 impl Describer<'_> {
-    pub(crate) fn describe(&self, entity: Entity, id: Id) -> Result<Value, ToolError> {
+    /// `references` is how many of the scripts that name it are listed.
+    pub(super) fn describe(
+        &self,
+        entity: Entity,
+        id: Id,
+        references: usize,
+    ) -> Result<Value, ToolError> {
         let provinces = self.map.members(entity, id)?;
-        let mut about = json!({"id": id, "name": name_of(self.art, self.map, entity, id)});
-        let line = match self.map.areas(entity).get(id).filter(|_| entity != Entity::Province) {
+        let mut about = json!({"id": id, "name": self.map.name_of(self.art, entity, id)});
+        let line = match self.map.area_of(entity, id) {
             Some(area) => {
                 self.area(entity, area, &mut about)?;
                 area.line
@@ -73,24 +66,17 @@ impl Describer<'_> {
         }
         let mut usages = self.map.snapshot.usages(entity.kind(), &id.to_string());
         // What the map's own files say is in the other fields.
-        usages.retain(|usage| {
-            let is_own = |area: Entity| {
-                self.map.areas(area).holding(id).and_then(|it| self.map.file_of(area, it))
-                    == Some(usage.file)
-            };
-            let is_table = usage.file.class().is_some_and(|class| class.contents().is_none())
-                && usage.file.path().is_under("map");
-            !(is_table
-                || entity == Entity::Province
-                    && (is_own(Entity::State) || is_own(Entity::StrategicRegion)))
-        });
+        let holder = |area: Entity| self.map.file_of(area, self.map.areas(area).holding(id)?);
+        let holders = [Entity::State, Entity::StrategicRegion]
+            .map(|area| holder(area).filter(|_| entity == Entity::Province));
+        usages.retain(|usage| !is_table(usage.file) && !holders.contains(&Some(usage.file)));
         about["scriptReferenceCount"] = usages.len().into();
         let cite = |usage: &hoi4d_index::Reference<'_>| {
             let mut place = json!(self.context.cite(usage.file));
             place["line"] = usage.line().into();
             place
         };
-        about["scriptReferences"] = usages.iter().take(self.references).map(cite).collect();
+        about["scriptReferences"] = usages.iter().take(references).map(cite).collect();
         if let Value::Object(fields) = &mut about {
             let is_blank =
                 |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
@@ -102,9 +88,8 @@ impl Describer<'_> {
     /// Gives the line of its row.
     fn province(&self, id: Id, about: &mut Value) -> Result<u32, ToolError> {
         let (map, province) = (self.map, self.map.province(id)?);
-        let [_, r, g, b] = province.colour.to_be_bytes();
         about["type"] = province.surface.name().into();
-        about["color"] = json!({"r": r, "g": g, "b": b});
+        about["color"] = json!(Colour::of(province.colour));
         about["terrain"] = json!(province.terrain);
         about["continent"] = province.continent.into();
         about["coastal"] =
@@ -132,7 +117,8 @@ impl Describer<'_> {
             return Ok(());
         }
         about["regionIds"] = self.map.regions.holding_any(held()).into();
-        about["manpower"] = number(area.manpower);
+        about["manpower"] = json!(area.manpower.map(number));
+        about["unreadable"] = json!(area.unreadable);
         about["category"] = json!(area.category);
         about["impassable"] = json!(area.is_impassable.then_some(true));
         about["resources"] =

@@ -14,6 +14,7 @@ mod faults;
 mod impact;
 mod incremental;
 mod knowledge;
+mod listing;
 mod needs;
 mod overrides;
 mod pass;

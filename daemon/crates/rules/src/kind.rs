@@ -1,6 +1,7 @@
 //! Kinds of named things, and when two spellings name the same one.
 
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use hoi4d_syntax::fold_hash;
 
@@ -172,6 +173,19 @@ impl Kind {
     /// Whether the table lists this id among the base game's. It lists them for only a few kinds.
     pub fn is_in_base_game(self, id: &str) -> bool {
         self.rule().known_ids.get(id.as_bytes()) == Some(&false)
+    }
+
+    /// Stands for this kind and id in a table: equal where [`Kind::same_id`] holds, and otherwise
+    /// only by a chance of one in 2^64.
+    pub fn id_key(self, id: &str) -> u64 {
+        let (stem, number) = match self.ids() {
+            Ids::Number | Ids::Event => without_zeros(id.as_bytes()),
+            _ => (id.as_bytes(), &[][..]),
+        };
+        let stem = if self.ids() == Ids::Exact { stem.into() } else { stem.to_ascii_lowercase() };
+        let mut hasher = DefaultHasher::new();
+        (self, stem, number).hash(&mut hasher);
+        hasher.finish()
     }
 
     /// Whether the game is known to take two spellings for one id.

@@ -39,6 +39,7 @@ pub struct Tool {
     pub examples: Vec<&'static str>,
     pub topics: Vec<Topic>,
     shorthands: fn(&mut Object),
+    ignored: &'static [&'static str],
     make_schema: fn() -> Object,
     schema: OnceLock<Object>,
     run: Run,
@@ -69,6 +70,7 @@ impl Tool {
             examples: Vec::new(),
             topics: Vec::new(),
             shorthands: |_| {},
+            ignored: &[],
             make_schema: schema::exact::<Arguments>,
             schema: OnceLock::new(),
             run: Arc::new(run),
@@ -101,6 +103,12 @@ impl Tool {
         Tool { shorthands, ..self }
     }
 
+    /// Fields, such as `plan.focuses.laneId`, that are accepted and never have an effect. They are
+    /// taken out after the shorthands, and the reply lists them as `ignoredArguments`.
+    pub fn ignores(self, ignored: &'static [&'static str]) -> Tool {
+        Tool { ignored, ..self }
+    }
+
     /// What the arguments are validated against.
     pub fn exact_schema(&self) -> &Object {
         self.schema.get_or_init(|| {
@@ -123,6 +131,8 @@ impl Tool {
         if let Value::Object(fields) = &mut arguments {
             (self.shorthands)(fields);
         }
+        let ignored = self.ignored.iter().copied().filter(|path| take(&mut arguments, path));
+        let ignored = ignored.collect();
         let problems = conform(&mut arguments, self.exact_schema());
         if !problems.is_empty() {
             return Err(self.with_example(invalid(problems)));
@@ -130,7 +140,7 @@ impl Tool {
         let named =
             arguments.as_object_mut().and_then(|fields| fields.shift_remove(schema::WORKSPACE_ID));
         let workspace_id = named.and_then(|id| id.as_str().map(String::from));
-        Ok(Call { tool: self, workspace_id, arguments })
+        Ok(Call { tool: self, workspace_id, arguments, ignored })
     }
 
     fn with_example(&self, error: ToolError) -> ToolError {
@@ -140,6 +150,18 @@ impl Tool {
             Some(example) => error.with("example", example),
             None => error,
         }
+    }
+}
+
+/// Removes the field at a dotted path, in each item of any list on the way. Gives whether it was there.
+fn take(value: &mut Value, path: &str) -> bool {
+    match (value, path.split_once('.')) {
+        (Value::Array(items), _) => items.iter_mut().fold(false, |any, it| any | take(it, path)),
+        (Value::Object(fields), Some((name, rest))) => {
+            fields.get_mut(name).is_some_and(|inner| take(inner, rest))
+        }
+        (Value::Object(fields), None) => fields.shift_remove(path).is_some_and(|it| !it.is_null()),
+        _ => false,
     }
 }
 
@@ -157,6 +179,7 @@ pub struct Call<'a> {
     pub tool: &'a Tool,
     workspace_id: Option<String>,
     arguments: Value,
+    ignored: Vec<&'static str>,
 }
 
 impl Call<'_> {
@@ -172,6 +195,11 @@ impl Call<'_> {
     /// May be repeated on a newer snapshot.
     pub fn run(&self, context: &Context<'_>) -> Result<Reply, ToolError> {
         let mut reply = self.answer(context).map_err(|error| self.tool.with_example(error))?;
+        let given = reply.unread.iter().filter(|name| self.arguments.get(name).is_some());
+        let ignored: Vec<_> = given.chain(&self.ignored).copied().collect();
+        if !ignored.is_empty() {
+            reply.data["ignoredArguments"] = ignored.into();
+        }
         let roots = context.cited_roots();
         if let Some(data) = reply.data.as_object_mut().filter(|_| !roots.is_empty()) {
             data.insert("roots".into(), roots.into());

@@ -25,9 +25,21 @@ pub struct Reply {
     pub image: Option<Vec<u8>>,
     /// What to write. A preview loses it before the dispatcher sees the reply.
     pub commit: Option<Commit>,
+    /// Fields that played no part. Those that the caller gave are listed as `ignoredArguments`.
+    pub unread: Vec<&'static str>,
 }
 
 impl Reply {
+    /// For `unread`, from groups of fields and whether each is read.
+    pub fn unread_of(fields: &[(&[&'static str], bool)]) -> Vec<&'static str> {
+        fields
+            .iter()
+            .filter(|(_, is_read)| !is_read)
+            .flat_map(|(names, _)| *names)
+            .copied()
+            .collect()
+    }
+
     pub fn ok(code: &'static str, data: impl Serialize) -> Reply {
         let data = serde_json::json!(data);
         Reply {
@@ -38,6 +50,7 @@ impl Reply {
             artifacts: Vec::new(),
             image: None,
             commit: None,
+            unread: Vec::new(),
         }
     }
 }

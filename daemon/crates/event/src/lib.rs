@@ -15,6 +15,7 @@ mod site;
 mod tests;
 mod trace;
 
+use hoi4d_index::Snapshot;
 use hoi4d_tool::Feature;
 
 hoi4d_tool::codes! { pub(crate),
@@ -22,6 +23,11 @@ hoi4d_tool::codes! { pub(crate),
         "Try one of `suggestions`, or ask `event_inspect` with `mode: \"why_not\"`.";
     EVENT_NAMESPACE_NOT_FOUND: "No event has that namespace.", "Try one of `suggestions`; `mod_index` lists them.";
     EVENT_STATE_NOT_FOUND: "Nothing reads or writes that flag, variable or event target.", "Try one of `suggestions`.";
+}
+
+/// Whether no absent layer can define an event or a namespace.
+fn has_every_event(snapshot: &Snapshot) -> bool {
+    hoi4d_check::has_every_layer(snapshot) || snapshot.is_replaced("events")
 }
 
 pub fn feature() -> Feature {

@@ -1,13 +1,13 @@
 //! Faults that only the whole graph shows. The certain ones join the check of the mod.
 
-use hashbrown::HashMap;
-use hoi4d_check::cycles;
-use hoi4d_index::{Snapshot, SourceError};
-use hoi4d_rules::Kind;
-use hoi4d_tool::{Finding, Lint};
+use std::collections::BTreeMap;
 
-use crate::graph::{Graph, Id, Way};
-use crate::outline::Receiver;
+use hoi4d_check::cycles;
+use hoi4d_index::{Reference, Snapshot, SourceError};
+use hoi4d_rules::{Kind, Role};
+use hoi4d_tool::{Finding, Lint, Rule};
+
+use crate::graph::{FOLDERS, Graph, Id, Way};
 
 hoi4d_tool::rules! { pub(crate),
     EVENT_IMMEDIATE_CYCLE: Warning, Design, "Events fire one another from `immediate`, with no delay or condition, so the chain never ends.",
@@ -23,7 +23,7 @@ hoi4d_tool::rules! { pub(crate),
 pub(crate) const LINT: Lint = Lint {
     name: "event",
     rules: &[EVENT_IMMEDIATE_CYCLE, EVENT_SCOPE_MISMATCH],
-    inputs: &["common", "events", "history"],
+    inputs: FOLDERS,
     run: |snapshot| Ok(certain(snapshot, &*Graph::of(snapshot)?)),
 };
 
@@ -45,37 +45,32 @@ pub(crate) fn certain(snapshot: &Snapshot, graph: &Graph) -> Vec<Finding> {
             )
         }));
     }
-    // Country and news events are fired alike, and so are those of the two kinds of leader.
-    let family = |receiver| [0, 0, 1, 2, 2][receiver as Receiver as usize];
-    for edge in graph.edges.iter().filter(|edge| graph[edge.to].is_defined_event()) {
-        let defined = graph[edge.to].traits.receiver;
-        let Some(used) = edge.manner.receiver.filter(|&used| family(used) != family(defined))
-        else {
-            continue;
-        };
-        let message = format!(
-            "`{}` is a {}, but is fired with `{}`",
-            graph[edge.to].id,
-            Receiver::KEYS[defined as usize],
-            Receiver::KEYS[used as usize]
-        );
-        let call = graph.reference(snapshot, edge).filter(|call| call.file.is_in_mod());
-        findings.extend(call.map(|call| {
-            Finding::new(
-                EVENT_SCOPE_MISMATCH,
-                call.file,
-                (call.span(), call.line()),
-                call.name(),
-                message,
-            )
-        }));
+    for edge in &graph.edges {
+        let Some(used) = edge.manner.receiver else { continue };
+        let (event, defined) = (&graph[edge.to], graph[edge.to].traits.receiver);
+        if event.is_defined()
+            && used.family() != defined.family()
+            && let Some(call) = graph.reference(snapshot, edge).filter(|it| it.file.is_in_mod())
+        {
+            let message = format!(
+                "`{}` is a {}, but is fired with `{}`",
+                event.id,
+                defined.key(),
+                used.key()
+            );
+            findings.push(at(EVENT_SCOPE_MISMATCH, call, message));
+        }
     }
     findings
 }
 
+fn at(rule: &'static Rule, found: Reference<'_>, message: String) -> Finding {
+    Finding::new(rule, found.file, (found.span(), found.line()), found.name(), message)
+}
+
 /// What may be meant: events for the console, or for another mod to fire.
 pub(crate) fn unused(snapshot: &Snapshot, graph: &Graph, events: &[Id]) -> Vec<Finding> {
-    let reachable = graph.reachable(&[]);
+    let reachable = graph.reachable(snapshot, &[]);
     let finding = |&id: &Id| {
         let (found, name) = (graph.definition(snapshot, id)?, &graph[id].id);
         Some(match graph.live_edges(id, Way::Up).next() {
@@ -97,78 +92,51 @@ pub(crate) fn unused(snapshot: &Snapshot, graph: &Graph, events: &[Id]) -> Vec<F
         .collect()
 }
 
-/// Which nodes can have an event target that is not global: those that save it, their callers
-/// through scripted effects, and all that these lead to. Nothing if it is ever saved globally.
-pub(crate) fn holders_of_target(
-    snapshot: &Snapshot,
-    graph: &Graph,
-    name: &str,
-) -> Result<Option<Vec<bool>>, SourceError> {
-    let (mut savers, mut helpers) = (Vec::new(), Vec::new());
-    let mut unread: Vec<_> = snapshot
-        .usages(Kind::EVENT_TARGET, name)
-        .into_iter()
-        .filter(|found| found.role() == hoi4d_rules::Role::Write)
-        .collect();
-    for save in &unread {
-        if save
-            .file
-            .line_text(save.span().start)?
-            .to_ascii_lowercase()
-            .contains("global_event_target")
-        {
-            return Ok(None);
-        }
-    }
-    let is_saved = !unread.is_empty();
-    while let Some(found) = unread.pop() {
-        savers.extend(graph.holder(found));
-        if let Some(helper) = found
-            .owner()
-            .filter(|owner| owner.kind() == Kind::SCRIPTED_EFFECT && !helpers.contains(&owner.id()))
-        {
-            helpers.push(helper.id());
-            unread.extend(snapshot.usages(Kind::SCRIPTED_EFFECT, helper.id()));
-        }
-    }
-    let uncertain = graph.ids().filter(|&id| graph[id].may_be_called);
-    Ok(is_saved.then(|| graph.reach(savers.into_iter().chain(uncertain), Way::Down, &[])))
-}
-
 pub(crate) fn unsaved_targets(
     snapshot: &Snapshot,
     graph: &Graph,
     events: &[Id],
 ) -> Result<Vec<Finding>, SourceError> {
-    let (mut holders, mut findings) = (HashMap::new(), Vec::new());
-    for &id in events.iter().filter(|&&id| {
-        graph[id].is_event() && (graph[id].is_entry() || !graph[id].incoming.is_empty())
-    }) {
-        let reads = graph.definition(snapshot, id).into_iter().flat_map(|found| found.references());
-        let mut reads: Vec<_> = reads
-            .filter(|found| {
-                found.target() == Kind::EVENT_TARGET.into()
-                    && found.role() == hoi4d_rules::Role::Use
-            })
-            .collect();
-        reads.sort_by_key(|found| found.name());
-        reads.dedup_by_key(|found| found.name());
-        for read in reads {
-            if !holders.contains_key(read.name()) {
-                holders.insert(read.name(), holders_of_target(snapshot, graph, read.name())?);
-            }
-            if holders[read.name()].as_ref().is_some_and(|holders| !holders[id as usize]) {
-                let message =
-                    format!("nothing that leads to `{}` saves `{}`", graph[id].id, read.name());
-                findings.push(Finding::new(
-                    EVENT_TARGET_READ_BEFORE_SAVE,
-                    read.file,
-                    (read.span(), read.line()),
-                    read.name(),
-                    message,
-                ));
+    // By event target, each event's first read of it.
+    let mut reads: BTreeMap<&str, Vec<(Id, Reference<'_>)>> = BTreeMap::new();
+    let has_way_in = |id: Id| graph[id].is_entry() || !graph.edges_of(id, Way::Up).is_empty();
+    for &id in events.iter().filter(|&&id| graph[id].is_event() && has_way_in(id)) {
+        let all =
+            graph.home(snapshot, id).into_iter().flat_map(|(it, _, span)| it.references_in(span));
+        for read in
+            all.filter(|it| it.target() == Kind::EVENT_TARGET.into() && it.role() == Role::Use)
+        {
+            let readers = reads.entry(read.name()).or_default();
+            if readers.last().is_none_or(|&(last, _)| last != id) {
+                readers.push((id, read));
             }
         }
     }
+    let mut findings = Vec::new();
+    for (name, mut readers) in reads {
+        let mut saves = snapshot.usages(Kind::EVENT_TARGET, name);
+        saves.retain(|found| found.role() == Role::Write);
+        let has_it = graph.reach(graph.users(snapshot, saves.clone()), Way::Down);
+        readers.retain(|&(id, _)| !has_it[id as usize]);
+        if readers.is_empty() || saves.is_empty() || is_ever_global(&saves)? {
+            continue;
+        }
+        for (id, read) in
+            readers.into_iter().filter(|&(id, _)| !graph.may_be_led_to(snapshot, &[id]))
+        {
+            let message = format!("nothing that leads to `{}` saves `{name}`", graph[id].id);
+            findings.push(at(EVENT_TARGET_READ_BEFORE_SAVE, read, message));
+        }
+    }
     Ok(findings)
+}
+
+fn is_ever_global(saves: &[Reference<'_>]) -> Result<bool, SourceError> {
+    for save in saves {
+        let line = save.file.line_text(save.span().start)?;
+        if line.to_ascii_lowercase().contains("global_event_target") {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

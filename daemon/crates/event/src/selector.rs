@@ -1,5 +1,6 @@
 //! Which nodes a call is about.
 
+use hashbrown::HashSet;
 use hoi4d_rules::Kind;
 use hoi4d_syntax::{Lines, nearest};
 use hoi4d_tool::{Context, INVALID_ARGUMENTS, Object, ToolError, rename_field};
@@ -7,7 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::graph::{Graph, Id};
+use crate::graph::{Graph, Id, Way};
+use crate::show::Shower;
 use crate::{EVENT_NAMESPACE_NOT_FOUND, EVENT_NOT_FOUND};
 
 /// A text is an event, a file, a namespace, or the id of anything that fires events.
@@ -48,62 +50,54 @@ pub(crate) fn required<'a>(
         .ok_or_else(|| ToolError::new(INVALID_ARGUMENTS, format!("this mode needs `{field}`")))
 }
 
-/// What is selected or, with no selector, the mod's events.
-pub(crate) fn or_all(
-    selector: &Option<Selector>,
-    context: &Context<'_>,
-    graph: &Graph,
-) -> Result<Vec<Id>, ToolError> {
-    let own = || {
-        graph
-            .ids()
-            .filter(|&id| graph[id].is_defined_event() && graph.is_in_mod(context.snapshot, id))
-            .collect()
-    };
-    selector.as_ref().map_or_else(|| Ok(own()), |selector| selector.nodes(context, graph))
-}
-
-impl Selector {
-    /// Never empty.
-    pub(crate) fn nodes(&self, context: &Context<'_>, graph: &Graph) -> Result<Vec<Id>, ToolError> {
-        match self {
-            Selector::Text(text) => by_text(context, graph, text.trim()),
-            Selector::Line { path, line } => in_file(context, graph, path, Some(*line)),
+impl Shower<'_> {
+    /// Never empty, and each once.
+    pub(crate) fn select(&self, selector: &Selector) -> Result<Vec<Id>, ToolError> {
+        let (context, graph) = (self.context, self.graph);
+        let mut found = match selector {
+            Selector::Text(text) => by_text(context, graph, text)?,
+            Selector::Line { path, line } => in_file(context, graph, path, Some(*line))?,
             Selector::Several(texts) if texts.is_empty() => {
-                Err(ToolError::new(INVALID_ARGUMENTS, "the selector is empty"))
+                return Err(ToolError::new(INVALID_ARGUMENTS, "the selector is empty"));
             }
-            Selector::Several(texts) => Ok(texts
-                .iter()
-                .map(|text| by_text(context, graph, text))
-                .collect::<Result<Vec<_>, _>>()?
-                .concat()),
+            Selector::Several(texts) => {
+                let each = texts.iter().map(|text| by_text(context, graph, text));
+                each.collect::<Result<Vec<_>, _>>()?.concat()
+            }
+        };
+        let mut seen = HashSet::new();
+        found.retain(|&id| seen.insert(id));
+        Ok(found)
+    }
+
+    /// With no selector, the mod's events.
+    pub(crate) fn select_or_all(&self, selector: &Option<Selector>) -> Result<Vec<Id>, ToolError> {
+        let is_own = |&id: &Id| self.graph.is_in_mod(self.context.snapshot, id);
+        match selector {
+            Some(selector) => self.select(selector),
+            None => Ok(self.graph.events().filter(is_own).collect()),
         }
     }
 }
 
 fn by_text(context: &Context<'_>, graph: &Graph, text: &str) -> Result<Vec<Id>, ToolError> {
+    let text = text.trim();
     if text.contains(['/', '\\']) || text.to_ascii_lowercase().ends_with(".txt") {
         return in_file(context, graph, text, None);
     }
     let (kind, name) =
         text.split_once(':').map_or((None, text), |(kind, name)| (Kind::named(kind), name));
-    if let Some(id) = graph
-        .find(Kind::EVENT, name)
-        .filter(|&id| graph[id].home.is_some() && kind.is_none_or(|kind| kind == Kind::EVENT))
-    {
+    let fits =
+        |&id: &Id| graph[id].is_defined() && kind.is_none_or(|it| graph[id].kind == Some(it));
+    if let Some(id) = graph.find(Kind::EVENT, name).filter(fits) {
         return Ok(vec![id]);
     }
     let namespace = name.trim_end_matches(['*', '.']);
-    let events = || graph.ids().filter(|&id| graph[id].is_defined_event());
-    let mut found: Vec<_> = events()
-        .filter(|&id| kind.is_none() && graph[id].namespace().eq_ignore_ascii_case(namespace))
-        .collect();
+    let is_in_it =
+        |&id: &Id| kind.is_none() && graph[id].namespace().eq_ignore_ascii_case(namespace);
+    let mut found: Vec<_> = graph.events().filter(is_in_it).collect();
     if found.is_empty() {
-        found.extend(graph.ids().filter(|&id| {
-            &*graph[id].id == name
-                && graph[id].home.is_some()
-                && kind.is_none_or(|kind| graph[id].kind == Some(kind))
-        }));
+        found.extend(graph.ids().filter(|&id| *graph[id].id == *name).filter(fits));
     }
     if !found.is_empty() {
         return Ok(found);
@@ -111,22 +105,16 @@ fn by_text(context: &Context<'_>, graph: &Graph, text: &str) -> Result<Vec<Id>, 
     let other = context.snapshot.definitions_like(name).find(|found| {
         found.id() == name && ![Kind::LOCALISATION, Kind::EVENT].contains(&found.kind())
     });
-    Err(match other {
-        Some(other) => ToolError::new(
-            EVENT_NOT_FOUND,
-            format!("the {} `{name}` has no event", other.kind().name()),
-        )
-        .next("Select something else."),
-        None if namespace.contains('.') => ToolError::new(
-            EVENT_NOT_FOUND,
-            format!("there is no event `{name}`"),
-        )
-        .suggest(nearest(name, events().map(|id| &*graph[id].id), 5)),
-        None => ToolError::new(
-            EVENT_NAMESPACE_NOT_FOUND,
-            format!("no event has the namespace `{namespace}`"),
-        )
-        .suggest(nearest(namespace, events().map(|id| graph[id].namespace()), 5)),
+    Err(if let Some(other) = other {
+        let message = format!("the {} `{name}` has no event", other.kind().name());
+        ToolError::new(EVENT_NOT_FOUND, message).next("Select something else.")
+    } else if namespace.contains('.') {
+        let near = nearest(name, graph.events().map(|id| &*graph[id].id), 5);
+        ToolError::new(EVENT_NOT_FOUND, format!("there is no event `{name}`")).suggest(near)
+    } else {
+        let near = nearest(namespace, graph.events().map(|id| graph[id].namespace()), 5);
+        let message = format!("no event has the namespace `{namespace}`");
+        ToolError::new(EVENT_NAMESPACE_NOT_FOUND, message).suggest(near)
     })
 }
 
@@ -139,20 +127,14 @@ fn in_file(
     let file = context.file(path)?;
     let source = line.map(|_| file.read()).transpose()?.unwrap_or_default();
     let place = line.map(|line| Lines::new(&source).span(line).unwrap_or_default());
-    let holds = |id: &Id| {
-        let takes_part = graph[*id].is_event() || !graph[*id].outgoing.is_empty();
-        let home = graph.home(context.snapshot, *id).filter(|_| takes_part);
-        home.is_some_and(|(own, _, span)| {
-            own == file && place.is_none_or(|line| span.start < line.end && line.start < span.end)
-        })
-    };
-    let found: Vec<_> = graph.ids().filter(holds).collect();
+    let there = graph.nodes_in(file).filter(|(_, span)| {
+        place.is_none_or(|line| span.start < line.end && line.start < span.end)
+    });
+    let takes_part = |&id: &Id| graph[id].is_event() || !graph.edges_of(id, Way::Down).is_empty();
+    let found: Vec<_> = there.map(|(id, _)| id).filter(takes_part).collect();
     if found.is_empty() {
-        return Err(ToolError::new(
-            EVENT_NOT_FOUND,
-            format!("nothing there in `{}` is an event or fires one", file.path()),
-        )
-        .next("Select another place."));
+        let message = format!("nothing there in `{}` is an event or fires one", file.path());
+        return Err(ToolError::new(EVENT_NOT_FOUND, message).next("Select another place."));
     }
     Ok(found)
 }

@@ -3,16 +3,16 @@
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use hoi4d_index::{Reference, SourceError};
-use hoi4d_rules::Kind;
-use hoi4d_syntax::{Node, Script};
-use hoi4d_tool::{Context, Place, ToolError};
+use hoi4d_index::{Definition, Reference, SourceError};
+use hoi4d_rules::{is_telling, pattern_matches};
+use hoi4d_syntax::{Node, Script, Span};
+use hoi4d_tool::{Context, Place, ToolError, merge};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::graph::{Graph, Id};
-use crate::outline::{Receiver, from_owner};
-use crate::site::{Gate, Site};
+use crate::outline::Receiver;
+use crate::site::{Gate, Site, delay, from_owner};
 use crate::trace::{Link, Trace};
 
 const CONDITION_CHARACTERS: usize = 120;
@@ -21,6 +21,7 @@ const SHOWN_MATCHES: usize = 5;
 pub(crate) struct Shower<'a> {
     pub(crate) context: &'a Context<'a>,
     pub(crate) graph: &'a Graph,
+    /// By layer, path and offset of the owner.
     scripts: HashMap<(usize, &'a str, u32), (Arc<Script>, u32)>,
 }
 
@@ -28,7 +29,7 @@ fn is_false(value: &bool) -> bool {
     !value
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ShownNode<'a> {
     pub(crate) kind: &'static str,
@@ -47,6 +48,9 @@ pub(crate) struct ShownNode<'a> {
     hidden: bool,
     #[serde(skip_serializing_if = "is_false")]
     fires_once: bool,
+    /// It may have callers that are not among the edges.
+    #[serde(skip_serializing_if = "is_false")]
+    may_be_called: bool,
     /// Why it has no place.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) unresolved: Option<&'static str>,
@@ -54,14 +58,14 @@ pub(crate) struct ShownNode<'a> {
     may_be: Vec<&'a str>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ShownCall<'a> {
     from: &'a str,
     from_kind: &'static str,
     to: &'a str,
     #[serde(flatten)]
-    place: Place,
+    place: Option<Place>,
     line: u32,
     /// The scripted effects on the way.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -96,23 +100,16 @@ impl<'a> Shower<'a> {
     pub(crate) fn node(&self, id: Id) -> ShownNode<'a> {
         let (graph, snapshot) = (self.graph, self.context.snapshot);
         let (node, home) = (&graph[id], graph.home(snapshot, id));
-        let unresolved = match () {
-            () if home.is_some() => None,
-            () if node.is_dynamic() => Some("the id is completed at run time"),
-            () if snapshot.has_game() || snapshot.is_replaced("events") => {
-                Some("no file defines it")
-            }
-            () => Some("the absent base game may define it"),
+        let unresolved = match home {
+            Some(_) => None,
+            None if node.is_dynamic() => Some("the id is completed at run time"),
+            None if crate::has_every_event(snapshot) => Some("no file defines it"),
+            None => Some("the absent base game may define it"),
         };
-        let fitting = graph
-            .nodes
-            .iter()
-            .take_while(|_| node.is_dynamic() && hoi4d_rules::is_telling(&node.id));
-        let fitting = fitting.filter(|other| {
-            other.is_defined_event() && hoi4d_rules::pattern_matches(&node.id, &other.id)
-        });
+        let candidates = (node.is_dynamic() && is_telling(&node.id)).then(|| graph.events());
+        let names = candidates.into_iter().flatten().map(|other| &*graph[other].id);
         ShownNode {
-            kind: self.kind(id),
+            kind: graph.kind_name(id),
             id: &node.id,
             place: home.map(|(file, ..)| self.context.cite(file)),
             line: home.map(|(_, line, _)| line),
@@ -120,20 +117,10 @@ impl<'a> Shower<'a> {
             automatic: node.is_event() && node.is_entry(),
             hidden: node.traits.is_hidden,
             fires_once: node.traits.fires_once,
+            may_be_called: graph.may_be_called(snapshot, id),
             unresolved,
-            may_be: fitting.take(SHOWN_MATCHES).map(|other| &*other.id).collect(),
+            may_be: names.filter(|it| pattern_matches(&node.id, it)).take(SHOWN_MATCHES).collect(),
         }
-    }
-
-    pub(crate) fn kind(&self, id: Id) -> &'static str {
-        let is_history = || {
-            self.graph
-                .home(self.context.snapshot, id)
-                .is_some_and(|(file, ..)| file.path().is_under("history"))
-        };
-        self.graph[id]
-            .kind
-            .map_or_else(|| if is_history() { "history" } else { "file" }, Kind::shown_name)
     }
 
     /// Runs `read` on a call's site, with the offset in the file at which the site's script starts.
@@ -160,40 +147,24 @@ impl<'a> Shower<'a> {
         Ok(Site::of(owner, chain).map(|site| read(site, *base)))
     }
 
+    /// One call, or several that lead through scripted effects.
     pub(crate) fn call(&mut self, edges: &[u32]) -> Result<ShownCall<'a>, ToolError> {
-        let graph = self.graph;
-        let mut shown = None;
-        for edge in edges.iter().map(|&index| graph.edge(index)) {
+        let (graph, mut shown) = (self.graph, ShownCall::default());
+        for (step, edge) in edges.iter().map(|&index| graph.edge(index)).enumerate() {
             let call = graph
                 .reference(self.context.snapshot, edge)
                 .expect("the graph was made from this snapshot");
-            let is_first = shown.is_none();
-            let shown = shown.get_or_insert_with(|| {
-                let (via, option, part, conditions, scope, delay, random, tooltip_only) =
-                    Default::default();
-                let (from, from_kind, place) =
-                    (&*graph[edge.from].id, self.kind(edge.from), self.context.cite(call.file));
-                ShownCall {
-                    from,
-                    from_kind,
-                    to: "",
-                    place,
-                    line: call.line(),
-                    via,
-                    option,
-                    part,
-                    conditions,
-                    scope,
-                    delay,
-                    random,
-                    tooltip_only,
-                }
-            });
-            shown.via.extend((!is_first).then_some(&*graph[edge.from].id));
+            if step == 0 {
+                (shown.from, shown.from_kind) = (&graph[edge.from].id, graph.kind_name(edge.from));
+                (shown.place, shown.line) = (Some(self.context.cite(call.file)), call.line());
+            } else {
+                shown.via.push(&graph[edge.from].id);
+            }
             shown.to = &graph[edge.to].id;
-            self.at_site(call, |site, _| describe(&site, shown))?;
+            shown.tooltip_only |= edge.manner.is_tooltip;
+            self.at_site(call, |site, _| describe(&site, &mut shown))?;
         }
-        Ok(shown.expect("a link has an edge"))
+        Ok(shown)
     }
 
     /// The nodes and edges, and what was left out.
@@ -204,15 +175,32 @@ impl<'a> Shower<'a> {
             .iter()
             .map(|Link { edges }| self.call(edges))
             .collect::<Result<Vec<_>, _>>()?;
-        let mut data = json!({"edges": edges, "nodes": nodes, "complete": trace.edges_left_out + trace.nodes_left_out == 0 && !trace.goes_on});
-        if trace.edges_left_out + trace.nodes_left_out > 0 {
-            data["leftOut"] = json!({"nodes": trace.nodes_left_out, "edges": trace.edges_left_out, "next": "Raise maxNodes and maxEdges, or give one direction."});
-        }
-        if trace.goes_on {
-            data["continuesPastMaxDepth"] = true.into();
-        }
+        let is_cut = trace.edges_left_out + trace.nodes_left_out > 0;
+        let has_every_caller = !nodes.iter().any(|node| node.may_be_called);
+        let is_complete = !is_cut && !trace.goes_on && (has_every_caller || !trace.looks_up);
+        let mut data = json!({"edges": edges, "nodes": nodes, "complete": is_complete});
+        let left_out = json!({
+            "nodes": trace.nodes_left_out,
+            "edges": trace.edges_left_out,
+            "next": "Raise maxNodes and maxEdges, or give one direction.",
+        });
+        let more = json!({
+            "leftOut": is_cut.then_some(left_out),
+            "continuesPastMaxDepth": trace.goes_on.then_some(true),
+        });
+        merge(&mut data, more);
         Ok(data)
     }
+}
+
+/// Runs `read` on a definition's block, with the offset in the file at which its script starts.
+pub(crate) fn read_definition<T>(
+    found: Definition<'_>,
+    read: impl FnOnce(Node<'_>, u32) -> T,
+) -> Result<Option<T>, SourceError> {
+    let (script, base) = found.script()?;
+    let span = Span { start: found.span().start - base, end: found.span().end - base };
+    Ok(script.node_at(span).map(|node| read(node, base)))
 }
 
 fn describe(site: &Site<'_>, shown: &mut ShownCall<'_>) {
@@ -245,20 +233,20 @@ fn describe(site: &Site<'_>, shown: &mut ShownCall<'_>) {
                 let entries =
                     holder.children().filter(|entry| !entry.key_is("seed") && !entry.key_is("log"));
                 let total: Option<f64> = entries.map(|entry| entry.key()?.number()).sum();
-                shown.random.push(json!({"weight": number_or_text(node.key().and_then(|key| key.number()), Some(key(node))), "of": total.map(number)}));
+                let weight = number_or_text(node.key().and_then(|it| it.number()), Some(key(node)));
+                shown.random.push(json!({"weight": weight, "of": total.map(number)}));
             }
         }
     }
     let scopes: Vec<_> =
         shown.scope.take().into_iter().chain(site.scopes.iter().map(|&node| key(node))).collect();
     shown.scope = Some(scopes.join(" > ")).filter(|text| !text.is_empty());
-    shown.delay = match site.delay() {
+    shown.delay = match delay(site.call) {
         Some([_, 0.0]) => None,
         Some([least, most]) if least == most => Some(json!({"days": number(least)})),
         Some([least, most]) => Some(json!({"minDays": number(least), "maxDays": number(most)})),
         None => Some(one_line(site.call).into()),
     };
-    shown.tooltip_only |= site.is_tooltip;
 }
 
 /// The limits of the `if` and `else_if`s that an `else` follows, or in the older form stands inside.

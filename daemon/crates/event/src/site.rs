@@ -1,5 +1,6 @@
 //! What surrounds one call: its option, conditions, scopes, delay and odds.
 
+use hoi4d_index::Reference;
 use hoi4d_rules::{CommandKind, Kind, rules};
 use hoi4d_syntax::Node;
 
@@ -17,8 +18,6 @@ pub(crate) struct Site<'a> {
     pub(crate) scopes: Vec<Node<'a>>,
     /// `country_event = …`, or the entry that names a scripted effect.
     pub(crate) call: Node<'a>,
-    /// In `effect_tooltip` or the like, which shows effects and runs none.
-    pub(crate) is_tooltip: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,12 +34,12 @@ pub(crate) enum Gate {
     Weight,
 }
 
-/// Gives each offset the entries that hold it, outermost first. The offsets rise.
+/// Visits, for each offset, the entries that hold it, outermost first. The offsets rise.
 pub(crate) fn chains<'a>(
     block: Node<'a>,
     mut offsets: &[u32],
     chain: &mut Vec<Node<'a>>,
-    visit: &mut dyn FnMut(u32, &[Node<'a>]),
+    visit: &mut dyn FnMut(&[Node<'a>]),
 ) {
     for child in block.children() {
         let (before, rest) =
@@ -48,7 +47,7 @@ pub(crate) fn chains<'a>(
         let inside;
         (inside, offsets) =
             rest.split_at(rest.partition_point(|&offset| offset < child.span().end));
-        before.iter().for_each(|&offset| visit(offset, chain));
+        before.iter().for_each(|_| visit(chain));
         if !inside.is_empty() {
             chain.push(child);
             chains(child, inside, chain, visit);
@@ -58,7 +57,40 @@ pub(crate) fn chains<'a>(
             return;
         }
     }
-    offsets.iter().for_each(|&offset| visit(offset, chain));
+    offsets.iter().for_each(|_| visit(chain));
+}
+
+/// The kind of a call's owner, and the part of its chain that starts there. The chain's script
+/// starts at the offset `base` of the file.
+pub(crate) fn from_owner<'c, 'a>(
+    chain: &'c [Node<'a>],
+    call: Reference<'_>,
+    base: u32,
+) -> (Option<Kind>, &'c [Node<'a>]) {
+    let owner = call.owner();
+    let start = owner.map(|owner| owner.span().start);
+    match chain.iter().position(|node| Some(node.span().start + base) == start) {
+        Some(at) => (owner.map(|owner| owner.kind()), &chain[at..]),
+        None => (None, chain),
+    }
+}
+
+/// A chain that ends at a name, cut so that it ends at the command.
+pub(crate) fn to_call<'c, 'a>(chain: &'c [Node<'a>]) -> &'c [Node<'a>] {
+    match chain {
+        [outer @ .., name] if name.key_is("id") && !outer.is_empty() => outer,
+        _ => chain,
+    }
+}
+
+/// The least and the most days before a call takes effect, or nothing if a variable decides.
+pub(crate) fn delay(call: Node<'_>) -> Option<[f64; 2]> {
+    let sum = |units: &[(&str, f64)]| -> Option<f64> {
+        let each = units.iter().flat_map(|&(key, days)| call.all(key).map(move |it| (it, days)));
+        each.map(|(entry, days)| Some(entry.number()? * days)).sum()
+    };
+    let least = sum(&DELAYS)?;
+    Some([least, least + sum(&RANDOM_DELAYS)?])
 }
 
 fn is_branch(node: Node<'_>) -> bool {
@@ -68,9 +100,7 @@ fn is_branch(node: Node<'_>) -> bool {
 impl<'a> Site<'a> {
     /// `chain` runs from the owner, or from the top of a file that has none, to the name.
     pub(crate) fn of(owner: Option<Kind>, chain: &[Node<'a>]) -> Option<Site<'a>> {
-        let (&name, outer) = chain.split_last()?;
-        let is_argument = name.key_is("id") && !outer.is_empty();
-        let last = chain.len() - 1 - usize::from(is_argument);
+        let last = to_call(chain).len().checked_sub(1)?;
         // How many entries lead to the effects, the owner among them.
         let lead = match owner {
             None => 0,
@@ -79,13 +109,7 @@ impl<'a> Site<'a> {
             Some(_) => 2,
         };
         let part = (2..=last).contains(&lead).then(|| (chain[lead - 1], chain[0]));
-        let mut site = Site {
-            part,
-            gates: Vec::new(),
-            scopes: Vec::new(),
-            call: chain[last],
-            is_tooltip: false,
-        };
+        let mut site = Site { part, gates: Vec::new(), scopes: Vec::new(), call: chain[last] };
         for (index, &node) in chain[..=last].iter().enumerate().skip(usize::from(owner.is_some())) {
             let holder = index.checked_sub(1).map_or(node.script().root(), |above| chain[above]);
             let mut gate = |gate, node| site.gates.push((gate, node, holder));
@@ -115,33 +139,7 @@ impl<'a> Site<'a> {
                 });
                 site.scopes.extend(changes_scope.then_some(node));
             }
-            site.is_tooltip |= key.is("effect_tooltip") || key.is("complete_tooltip");
         }
         Some(site)
-    }
-
-    /// The least and the most days, or nothing if a variable decides.
-    pub(crate) fn delay(&self) -> Option<[f64; 2]> {
-        let sum = |units: &[(&str, f64)]| -> Option<f64> {
-            units
-                .iter()
-                .flat_map(|&(key, days)| {
-                    self.call.all(key).map(move |entry| Some(entry.number()? * days))
-                })
-                .sum()
-        };
-        let least = sum(&DELAYS)?;
-        Some([least, least + sum(&RANDOM_DELAYS)?])
-    }
-
-    /// Whether the call is made at once, in the same scope, whenever its owner runs.
-    pub(crate) fn is_certain(&self) -> bool {
-        let is_direct = self.part.is_none_or(|(part, _)| part.key_is("immediate"));
-        let keeps_scope = self.scopes.is_empty();
-        is_direct
-            && keeps_scope
-            && !self.is_tooltip
-            && self.gates.is_empty()
-            && self.delay().is_some_and(|[_, most]| most == 0.0)
     }
 }

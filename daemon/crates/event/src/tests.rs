@@ -220,3 +220,96 @@ fn every_view_draws() {
         );
     }
 }
+
+/// A mod with the namespace `a`, these events, and then any more files.
+fn ask(events: &str, arguments: Value) -> Value {
+    let workspace = snapshot(&format!("//- mod/events/a.txt\nadd_namespace = a\n{events}"));
+    call(crate::feature(), &workspace, "event_inspect", arguments).unwrap().data
+}
+
+fn can_fire(events: &str, id: &str) -> Value {
+    ask(events, json!({"mode": "why_not", "selector": id}))["canFire"].take()
+}
+
+const GAME: &str = "\n//- game/events/b.txt\n";
+
+#[test]
+fn a_name_completed_at_run_time_may_call_what_has_dead_callers_too() {
+    let events = format!(
+        "country_event = {{ id = a.1 is_triggered_only = yes immediate = {{ country_event = a.21 }} }}
+        country_event = {{ id = a.21 is_triggered_only = yes }}
+        country_event = {{ id = a.3 immediate = {{ meta_effect = {{ text = {{ country_event = a.2[N] }} }} }} }}{GAME}"
+    );
+    assert_eq!(can_fire(&events, "a.21"), Value::Null);
+    assert_eq!(ask(&events, json!({}))["summary"]["unreachable"], 0);
+    assert_eq!(
+        ask(&events, json!({"from": "a.3", "to": "a.21", "mode": "explain_path"}))["found"],
+        Value::Null
+    );
+    assert_eq!(ask(&events, json!({"selector": "a.21"}))["nodes"][0]["mayBeCalled"], true);
+}
+
+#[test]
+fn a_mission_that_cannot_be_completed_still_times_out() {
+    let events = "country_event = { id = a.1 is_triggered_only = yes }
+//- mod/common/decisions/a.txt
+c = { m = { activation = { has_war = yes } available = { always = no } days_mission_timeout = 9
+  timeout_effect = { country_event = a.1 } } }";
+    assert_eq!(can_fire(events, "a.1"), true);
+}
+
+#[test]
+fn what_the_absent_game_may_call_or_set_is_unknown() {
+    let events = "country_event = { id = a.1 is_triggered_only = yes option = { if = { limit = { has_country_flag = x } } } }";
+    let written = |events: &str| {
+        ask(events, json!({"mode": "state_flow", "selector": "a.1"}))["state"][0]["writtenAnywhere"]
+            .take()
+    };
+    assert_eq!([can_fire(events, "a.1"), written(events)], [Value::Null, Value::Null]);
+    let events = &format!("{events}{GAME}");
+    assert_eq!([can_fire(events, "a.1"), written(events)], [false, false]);
+}
+
+#[test]
+fn state_is_followed_through_scripted_effects_and_triggers() {
+    let events = "country_event = { id = a.1 immediate = { mark = yes country_event = a.2 } }
+country_event = { id = a.2 is_triggered_only = yes trigger = { has_country_flag = x } }
+country_event = { id = a.3 trigger = { is_marked = yes } }
+//- mod/common/scripted_effects/a.txt
+mark = { set_country_flag = x }
+//- mod/common/scripted_triggers/a.txt
+is_marked = { has_country_flag = x }";
+    let data = ask(events, json!({"mode": "impact", "stateSubject": "x"}));
+    assert_eq!(data["affectedEvents"], json!(["a.2", "a.3"]));
+    assert_eq!(data["reads"][1]["downstreamOfWrite"], true);
+}
+
+#[test]
+fn a_loop_that_may_not_run_is_no_endless_chain() {
+    let cycles = |block: &str| {
+        let event = format!(
+            "country_event = {{ id = a.1 immediate = {{ {block} country_event = a.1 }} }} }}"
+        );
+        ask(&event, json!({"mode": "lint"}))["counts"]["EVENT_IMMEDIATE_CYCLE"].take()
+    };
+    assert_eq!(cycles("hidden_effect = {"), 1);
+    assert_eq!(cycles("for_each_loop = { array = rest"), Value::Null);
+}
+
+#[test]
+fn an_automatic_event_is_its_own_root() {
+    let data = inspect(json!({"mode": "explain_path", "to": "a.7"}));
+    assert_eq!([&data["found"], &data["start"]["id"]], [&json!(true), &json!("a.7")]);
+}
+
+#[test]
+fn a_selector_counts_each_event_once_and_only_its_own_targets() {
+    let summary = &inspect(json!({"mode": "scan", "selector": ["a.1", "a.2", "a.1"]}))["summary"];
+    assert_eq!([&summary["events"], &summary["dynamicTargets"]], [2, 0]);
+}
+
+#[test]
+fn arguments_that_a_mode_does_not_read_are_named() {
+    let data = inspect(json!({"mode": "roots", "maxDepth": 3, "limit": 2, "render": true}));
+    assert_eq!(data["ignoredArguments"], json!(["maxDepth", "render"]));
+}

@@ -35,6 +35,8 @@ pub(crate) struct Trace {
     pub(crate) edges_left_out: usize,
     /// Whether the graph goes on past the depth.
     pub(crate) goes_on: bool,
+    /// Whether callers were asked for.
+    pub(crate) looks_up: bool,
 }
 
 /// One call, or several that lead through scripted effects.
@@ -51,7 +53,8 @@ impl Link {
 impl Trace {
     pub(crate) fn around(graph: &Graph, selected: &[Id], reach: &Reach) -> Trace {
         let ways = [(Way::Up, Direction::Downstream), (Way::Down, Direction::Upstream)];
-        let (mut trace, mut found) = (Trace::default(), Vec::new());
+        let looks_up = reach.direction != Direction::Downstream;
+        let (mut trace, mut found) = (Trace { looks_up, ..Trace::default() }, Vec::new());
         for (way, _) in ways.into_iter().filter(|&(_, opposite)| reach.direction != opposite) {
             let mut unread: VecDeque<_> = selected.iter().map(|&id| (id, 0, 0)).collect();
             let mut seen = HashSet::new();
@@ -59,8 +62,8 @@ impl Trace {
                 if !seen.insert(id) {
                     continue;
                 }
-                trace.goes_on |= depth == reach.depth && !graph[id].edges(way).is_empty();
-                for &edge in graph[id].edges(way).iter().filter(|_| depth < reach.depth) {
+                trace.goes_on |= depth == reach.depth && !graph.edges_of(id, way).is_empty();
+                for &edge in graph.edges_of(id, way).iter().filter(|_| depth < reach.depth) {
                     let next = graph.edge(edge).end(way);
                     found.push((depth, steps, way == Way::Down, edge));
                     match graph[next].is_helper() {
@@ -112,27 +115,28 @@ impl Trace {
         self.links
             .iter()
             .for_each(|link| outgoing.entry(link.ends(graph).0).or_default().extend(&link.edges));
+        let selected: HashSet<_> = selected.iter().collect();
         let called = self.links.iter().map(|link| link.ends(graph).1);
         let folded: HashSet<_> = called
             .filter(|id| {
                 graph[*id].is_helper() && outgoing.contains_key(id) && !selected.contains(id)
             })
             .collect();
-        let mut links = Vec::new();
+        let (mut links, mut count) = (Vec::new(), 0);
         for first in self.links.iter().filter(|link| !folded.contains(&link.ends(graph).0)) {
             let (mut unread, mut seen) = (VecDeque::from([first.edges.clone()]), HashSet::new());
             while let Some(edges) = unread.pop_front() {
                 let end = graph.edge(edges[edges.len() - 1]).to;
                 if !folded.contains(&end) {
-                    links.push(Link { edges });
+                    count += 1;
+                    links.extend((count <= limit).then_some(Link { edges }));
                 } else if seen.insert(end) {
                     unread
                         .extend(outgoing[&end].iter().map(|&next| [&edges[..], &[next]].concat()));
                 }
             }
         }
-        self.edges_left_out += links.len().saturating_sub(limit);
-        links.truncate(limit);
+        self.edges_left_out += count - links.len();
         self.nodes.retain(|id| !folded.contains(id));
         self.links = links;
     }
@@ -147,8 +151,10 @@ pub(crate) fn shortest_way(
     let mut onward: HashMap<Id, Option<u32>> = ends.iter().map(|&id| (id, None)).collect();
     let mut unread = VecDeque::from_iter(ends.iter().copied());
     while let Some(id) = unread.pop_front() {
-        for &index in
-            graph[id].incoming.iter().filter(|&&index| !graph.edge(index).manner.is_tooltip)
+        for &index in graph
+            .edges_of(id, Way::Up)
+            .iter()
+            .filter(|&&index| !graph.edge(index).manner.is_tooltip)
         {
             let caller = graph.edge(index).from;
             if is_start(caller) {

@@ -4,13 +4,15 @@ use hoi4d_raster::{Align, Art, Colour, Cutout, Font, Point, Rect, Wrap};
 use hoi4d_tool::{Reply, ToolError};
 use serde_json::json;
 
-use crate::layout::{Cell, Graph, NODE_SPACING};
+use crate::layout::{Cell, Graph, Layout, NODE_SPACING};
 use crate::{Figure, INLINE_SIDE, Label, Mark, Output, Picture, Placed, Scene, theme};
 
 const WIDTH: f32 = 196.0;
 const HEIGHT: f32 = 62.0;
 const PADDING: f32 = 8.0;
 const CARD_GAP: f32 = 16.0;
+const ARROW_GAP: f32 = 100.0;
+const MARGIN: f32 = 16.0;
 const HEAD: f32 = 9.0;
 
 /// Below this, a card's text cannot be read.
@@ -18,19 +20,13 @@ const SMALLEST_SCALE: f32 = 0.72;
 const MOST_INLINE_CARDS: usize = 70;
 const LEFT_OUT_SHOWN: usize = 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flow {
-    Down,
-    Right,
-}
-
+/// Arrows run from left to right.
 pub struct Diagram {
     pub title: String,
-    pub flow: Flow,
     pub cards: Vec<Card>,
     pub arrows: Vec<Arrow>,
-    /// Cards that belong side by side.
-    pub peers: Vec<(usize, usize)>,
+    /// How many more cards the caller's `maxNodes` kept out.
+    pub past_limit: usize,
 }
 
 pub struct Card {
@@ -51,6 +47,16 @@ pub struct Arrow {
 }
 
 impl Diagram {
+    pub fn new(title: &str) -> Diagram {
+        Diagram { title: title.into(), cards: Vec::new(), arrows: Vec::new(), past_limit: 0 }
+    }
+
+    /// Gives the card's number.
+    pub fn add(&mut self, card: Card) -> usize {
+        self.cards.push(card);
+        self.cards.len() - 1
+    }
+
     /// Draws into a reply. Cards come most important first: the inline picture has as many as can be
     /// read, and `data.leftOut` names the rest, which the artifacts have too.
     pub fn attach(
@@ -60,6 +66,9 @@ impl Diagram {
         name: &str,
         outputs: &[Output],
     ) -> Result<(), ToolError> {
+        if self.past_limit > 0 {
+            reply.data["pastMaxNodes"] = self.past_limit.into();
+        }
         if self.cards.is_empty() {
             (reply.data["drawn"], reply.data["note"]) =
                 (0.into(), "This view has nothing to draw.".into());
@@ -69,13 +78,13 @@ impl Diagram {
         let ids: Vec<_> = self.cards.iter().map(|card| card.mark.id.clone()).collect();
         self.keep(MOST_INLINE_CARDS);
         let inline = loop {
-            let scene = self.scene(art);
-            if scene.bounds.width.max(scene.bounds.height) * SMALLEST_SCALE <= INLINE_SIDE
-                || self.cards.len() <= 2
-            {
-                break scene;
+            let layout = self.layout();
+            let share = INLINE_SIDE / SMALLEST_SCALE / side_of(&layout);
+            if share >= 1.0 || self.cards.len() <= 2 {
+                break self.drawn(art, &layout);
             }
-            self.keep(self.cards.len() * 5 / 6);
+            // Cards do not take room evenly, so fewer are dropped than the excess suggests.
+            self.keep(((self.cards.len() as f32 * (share * 1.3).min(0.84)) as usize).max(2));
         };
         let left_out = &ids[self.cards.len()..];
         reply.data["drawn"] = self.cards.len().into();
@@ -90,19 +99,23 @@ impl Diagram {
     fn keep(&mut self, count: usize) {
         self.cards.truncate(count);
         self.arrows.retain(|arrow| arrow.from.max(arrow.to) < count);
-        self.peers.retain(|&(a, b)| a.max(b) < count);
     }
 
     /// The scene's marks are the cards', in order.
     pub fn scene(&self, art: &Art<'_>) -> Scene {
+        self.drawn(art, &self.layout())
+    }
+
+    fn layout(&self) -> Layout {
         let edges = self.arrows.iter().map(|arrow| (arrow.from, arrow.to)).collect();
-        let graph =
-            Graph { nodes: self.cards.len(), edges, peers: self.peers.clone(), pins: vec![] };
-        let layout = graph.layout();
+        Graph { nodes: self.cards.len(), edges, ..Graph::default() }.layout()
+    }
+
+    fn drawn(&self, art: &Art<'_>, layout: &Layout) -> Scene {
         let (mut scene, mut labels) = (Scene::new(&self.title, Rect::default()), Vec::new());
         let font = Font::new(11.0, theme::FAINT_TEXT);
         for (arrow, route) in self.arrows.iter().zip(&layout.routes) {
-            let points = self.path(layout.cells[arrow.from], route, layout.cells[arrow.to]);
+            let points = path(layout.cells[arrow.from], route, layout.cells[arrow.to]);
             let head = Figure::arrowhead(points[points.len() - 2], points[points.len() - 1], HEAD);
             let middle =
                 Point::new((points[0].x + points[1].x) / 2.0, (points[0].y + points[1].y) / 2.0);
@@ -114,42 +127,55 @@ impl Diagram {
         }
         scene.items.extend(labels);
         for (card, &cell) in self.cards.iter().zip(&layout.cells) {
-            card.draw(art, &mut scene, Rect::around(self.point(cell, 0.0, 0.0), WIDTH, HEIGHT));
+            card.draw(art, &mut scene, Rect::around(point(cell, 0.0, 0.0), WIDTH, HEIGHT));
         }
-        scene.fit(16.0);
+        scene.fit(MARGIN);
         scene
     }
+}
 
-    /// `along` runs from -1 to 1 through a card with the flow, and `aside` is in pixels across it.
-    fn point(&self, cell: Cell, along: f32, aside: f32) -> Point {
-        let (layer, across) = (cell.layer as f32, cell.x as f32 / NODE_SPACING as f32);
-        match self.flow {
-            Flow::Down => Point::new(
-                across * (WIDTH + CARD_GAP) + aside,
-                layer * (HEIGHT + 60.0) + along * HEIGHT / 2.0,
-            ),
-            Flow::Right => Point::new(
-                layer * (WIDTH + 100.0) + along * WIDTH / 2.0,
-                across * (HEIGHT + CARD_GAP) + aside,
-            ),
-        }
+/// The longer side of its picture.
+fn side_of(layout: &Layout) -> f32 {
+    let cells = layout.cells.iter().chain(layout.routes.iter().flatten());
+    let all =
+        Rect::enclosing(cells.map(|&cell| Rect::around(point(cell, 0.0, 0.0), WIDTH, HEIGHT)));
+    all.map_or(0.0, |all| all.width.max(all.height)) + 2.0 * MARGIN
+}
+
+/// `along` runs from -1 to 1 through a card's width, and `aside` is in pixels down from its middle.
+fn point(cell: Cell, along: f32, aside: f32) -> Point {
+    let row = cell.x as f32 / NODE_SPACING as f32;
+    Point::new(
+        cell.layer as f32 * (WIDTH + ARROW_GAP) + along * WIDTH / 2.0,
+        row * (HEIGHT + CARD_GAP) + aside,
+    )
+}
+
+fn path(from: Cell, route: &[Cell], to: Cell) -> Vec<Point> {
+    if from == to {
+        let corners = [(1.0, -24.0), (1.3, -24.0), (1.3, -10.0), (1.0, -10.0)];
+        return corners.map(|(along, aside)| point(from, along, aside)).into();
     }
+    // An arrow that goes back keeps to one side of those that go on.
+    let (exit, aside) = if from.layer < to.layer { (1.0, 0.0) } else { (-1.0, 14.0) };
+    let lanes = route.iter().flat_map(|&cell| [-exit, exit].map(|at| point(cell, at, 0.0)));
+    let (start, end) = (point(from, exit, aside), point(to, -exit, aside));
+    [start].into_iter().chain(lanes).chain([end]).collect()
+}
 
-    fn path(&self, from: Cell, route: &[Cell], to: Cell) -> Vec<Point> {
-        if from == to {
-            let corners = [(1.0, -24.0), (1.3, -24.0), (1.3, -10.0), (1.0, -10.0)];
-            return corners.map(|(along, aside)| self.point(from, along, aside)).into();
-        }
-        // An arrow that goes back keeps to one side of those that go on.
-        let (exit, aside) = if from.layer < to.layer { (1.0, 0.0) } else { (-1.0, 14.0) };
-        let lanes =
-            route.iter().flat_map(|&cell| [-exit, exit].map(|at| self.point(cell, at, 0.0)));
-        let (start, end) = (self.point(from, exit, aside), self.point(to, -exit, aside));
-        [start].into_iter().chain(lanes).chain([end]).collect()
+impl Arrow {
+    /// A solid line without a label.
+    pub fn new(from: usize, to: usize) -> Arrow {
+        Arrow { from, to, label: String::new(), colour: theme::LINE, is_dashed: false }
     }
 }
 
 impl Card {
+    pub fn new(id: String, label: String, colour: Colour) -> Card {
+        let mark = Mark { id, label, ..Mark::default() };
+        Card { mark, colour, icon: None, is_highlighted: false }
+    }
+
     fn draw(&self, art: &Art<'_>, scene: &mut Scene, rect: Rect) {
         let (border, width) =
             if self.is_highlighted { (theme::HIGHLIGHT, 3.0) } else { (self.colour, 1.5) };

@@ -16,9 +16,9 @@ mod svg;
 mod tests;
 pub mod theme;
 
-pub use diagram::{Arrow, Card, Diagram, Flow};
+pub use diagram::{Arrow, Card, Diagram};
 pub use hoi4d_raster::{
     Align, Art, Colour, Cutout, Font, Image, Missing, Point, Rect, Wrap, plain,
 };
-pub use picture::{INLINE_SIDE, Output, Picture};
+pub use picture::{INLINE_SIDE, Output, Picture, Rendering};
 pub use scene::{Figure, Fit, Form, Group, Item, Label, Mark, Placed, Scene, Stroke};

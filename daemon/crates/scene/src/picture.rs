@@ -3,7 +3,7 @@
 use std::io;
 
 use hoi4d_raster::{Art, Rect};
-use hoi4d_tool::{Artifact, INTERNAL_ERROR, Reply, ToolError};
+use hoi4d_tool::{Artifact, Context, INTERNAL_ERROR, Reply, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -36,6 +36,21 @@ impl Output {
         if arguments.shift_remove("includeHtml").is_some_and(|wanted| wanted == true) {
             arguments.entry("outputs").or_insert(json!(["html"]));
         }
+    }
+}
+
+/// The arguments of any tool that draws text. Flatten it into the tool's own.
+#[derive(Deserialize, JsonSchema)]
+pub struct Rendering {
+    /// Full-size files to make.
+    #[serde(default)]
+    pub outputs: Vec<Output>,
+    language: Option<String>,
+}
+
+impl Rendering {
+    pub fn art<'a>(&self, context: &Context<'a>) -> Result<Art<'a>, ToolError> {
+        Art::in_language(context.snapshot, self.language.as_deref())
     }
 }
 

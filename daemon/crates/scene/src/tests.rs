@@ -76,16 +76,13 @@ fn text_stays_text_and_output_repeats() {
     const HOSTILE: &str = "</script><b>&\u{1}";
     let snapshot = hoi4d_testkit::snapshot("");
     let card = || Card {
-        mark: Mark { id: HOSTILE.into(), label: HOSTILE.into(), ..Mark::default() },
-        colour: theme::LINE,
         icon: Some(red_and_blue()),
-        is_highlighted: false,
+        ..Card::new(HOSTILE.into(), HOSTILE.into(), theme::LINE)
     };
     let arrow =
         |from, to| Arrow { from, to, label: HOSTILE.into(), colour: theme::LINE, is_dashed: true };
     let (cards, arrows) = (vec![card(), card()], vec![arrow(0, 1), arrow(1, 0), arrow(1, 1)]);
-    let diagram =
-        Diagram { title: HOSTILE.into(), flow: Flow::Right, cards, arrows, peers: vec![] };
+    let diagram = Diagram { cards, arrows, ..Diagram::new(HOSTILE) };
     let files = || {
         let scene = diagram.scene(&Art::new(&snapshot));
         assert!(scene.marks[0].rect.right() < scene.marks[1].rect.x);

@@ -29,7 +29,6 @@ pub(crate) struct Folder<'a> {
 pub(crate) struct Slot {
     pub(crate) tech: usize,
     pub(crate) rect: Rect,
-    pub(crate) centre: Point,
     /// Whether the tree grows sideways.
     pub(crate) is_sideways: bool,
     /// Whether an `allow_branch` on it or above it may hide it.
@@ -99,9 +98,7 @@ impl<'a> Folder<'a> {
                 std::iter::successors(Some(index), |&child| parent(child))
                     .take(tree.techs.len().min(500))
             };
-            let Some(grid) = line()
-                .filter_map(|above| grids.get(&format!("{}_tree", tree.techs[above].id())))
-                .last()
+            let Some(grid) = line().filter_map(|above| grids.get(tree.techs[above].id())).last()
             else {
                 folder.boxless.extend(parent(index).is_none().then_some(index));
                 continue;
@@ -119,17 +116,12 @@ impl<'a> Folder<'a> {
                 ["LEFT", "RIGHT"].contains(&&*grid.format),
                 line().any(|above| tree.techs[above].is_conditional),
             );
-            folder.items.push(Slot {
-                tech: index,
-                rect,
-                centre: rect.centre(),
-                is_sideways,
-                is_conditional,
-            });
+            folder.items.push(Slot { tech: index, rect, is_sideways, is_conditional });
         }
         Ok(Some(folder))
     }
 
+    /// Finds the captions, and the grid boxes by their roots.
     fn gather(
         &mut self,
         container: Node<'_>,
@@ -152,10 +144,11 @@ impl<'a> Folder<'a> {
                     "LEFT" | "RIGHT" => at.moved(0.0, (size.y - slot.y) / 2.0),
                     _ => at,
                 };
-                grids.insert(
-                    element.text_of("name").unwrap_or_default().into_owned(),
-                    Grid { origin, slot, format },
-                );
+                if let Some(root) =
+                    element.text_of("name").unwrap_or_default().strip_suffix("_tree")
+                {
+                    grids.insert(root.into(), Grid { origin, slot, format });
+                }
             } else if element.key_is("instanttextboxtype") {
                 self.captions.extend(
                     element

@@ -6,6 +6,7 @@ mod grants;
 mod inspect;
 mod lints;
 mod render;
+mod tech;
 #[cfg(test)]
 mod tests;
 mod tree;

@@ -1,12 +1,13 @@
 //! Faults in the shape of the technology trees.
 
-use hashbrown::HashMap;
-use hoi4d_check::cycles;
+use hashbrown::{HashMap, HashSet};
+use hoi4d_check::{cycles, has_every_layer};
 use hoi4d_index::{Snapshot, SourceError};
-use hoi4d_tool::{Finding, Lint, Rule, Severity};
+use hoi4d_tool::{Finding, Lint, Severity};
 
 use crate::folder::Folder;
-use crate::tree::{Relation, Tree};
+use crate::tech::{Relation, Tech};
+use crate::tree::Tree;
 
 hoi4d_tool::rules! { pub(crate),
     TECH_PREREQUISITE_CYCLE: Error, Design, "Technologies need one another, so none can be researched.",
@@ -30,108 +31,92 @@ pub(crate) const LINT: Lint = Lint {
     run: |snapshot| certain(snapshot, &Tree::of(snapshot)?),
 };
 
-pub(crate) fn certain(snapshot: &Snapshot, tree: &Tree<'_>) -> Result<Vec<Finding>, SourceError> {
-    let (techs, mut findings) = (&tree.techs, Vec::new());
-    let mut report = |rule: &'static Rule, severity, index: usize, message: String| {
-        let found = techs[index].found;
-        findings.extend(
-            found
-                .file
-                .is_in_mod()
-                .then(|| Finding { severity, ..Finding::on(rule, found, message) }),
-        );
-    };
+fn certain(snapshot: &Snapshot, tree: &Tree<'_>) -> Result<Vec<Finding>, SourceError> {
     // The absent game's files may lead into the mod's branches.
-    let is_whole = snapshot.has_game() || snapshot.is_replaced("common/technologies");
-    let researchable = tree.researchable(&[]);
-    let needs = tree
-        .links
-        .iter()
-        .filter(|link| matches!(link.relation, Relation::Path | Relation::Dependency));
-    for circle in cycles(needs.map(|link| (link.from as u32, link.to as u32))) {
-        let members = || circle.iter().map(|&index| index as usize);
-        let names: Vec<_> =
-            members().take(6).map(|index| format!("`{}`", techs[index].id())).collect();
-        // The base game has paths both ways between technologies, each with another way in.
-        if !members().any(|index| researchable[index]) {
-            let own = members()
-                .find(|&index| techs[index].found.file.is_in_mod())
-                .unwrap_or(circle[0] as usize);
-            let message =
-                format!("{} need one another, so none can be researched", names.join(", "));
-            report(TECH_PREREQUISITE_CYCLE, Severity::Error, own, message);
-        }
-    }
+    let is_whole = has_every_layer(snapshot) || snapshot.is_replaced("common/technologies");
+    let mut findings = circles(tree, is_whole);
     for link in tree.links.iter().filter(|link| link.relation == Relation::Exclusive) {
         if !tree.after(link.to, Relation::Exclusive).any(|other| other == link.from) {
-            let message = format!(
-                "`{}` excludes `{}`, but not the reverse",
-                techs[link.from].id(),
-                techs[link.to].id()
-            );
-            report(TECH_EXCLUSION_ONE_SIDED, Severity::Warning, link.from, message);
+            let (own, other) = (&tree.techs[link.from], &tree.techs[link.to]);
+            let message = format!("`{}` excludes `{}`, but not the reverse", own.id(), other.id());
+            findings.push(Finding::on(TECH_EXCLUSION_ONE_SIDED, own.found, message));
         }
     }
-    // The base game gives some technologies a second folder that has no box for them.
-    let is_plain = |root: usize| {
-        tree.before(root, Relation::SubTechnology).next().is_none() && techs[root].places.len() == 1
-    };
     for name in tree.folders() {
-        let Some(folder) = Folder::of(snapshot, tree, name)? else { continue };
-        for &root in folder.boxless.iter().filter(|&&root| is_plain(root)) {
-            let message = format!(
-                "`{name}` in {} has no grid box `{}_tree`",
-                folder.container.file.path(),
-                techs[root].id()
-            );
-            report(
-                TECH_GRIDBOX_MISSING,
-                if is_whole { Severity::Warning } else { Severity::Info },
-                root,
-                message,
-            );
-        }
-        let mut taken = HashMap::new();
-        for slot in folder.items.iter().filter(|slot| !slot.is_conditional) {
-            if let Some(other) = taken.insert(
-                [slot.centre.x, slot.centre.y].map(|at| (at / 8.0).round() as i64),
-                slot.tech,
-            ) {
-                let (own, other) = if techs[slot.tech].found.file.is_in_mod() {
-                    (slot.tech, other)
-                } else {
-                    (other, slot.tech)
-                };
-                report(
-                    TECH_FOLDER_COORDINATE_OVERLAP,
-                    Severity::Warning,
-                    own,
-                    format!(
-                        "`{}` is drawn over `{}` in `{name}`",
-                        techs[own].id(),
-                        techs[other].id()
-                    ),
-                );
-            }
+        if let Some(folder) = Folder::of(snapshot, tree, name)? {
+            findings.extend(misplaced(tree, name, &folder, is_whole));
         }
     }
+    findings.retain(|it| snapshot.file(it.path.as_str()).is_some_and(|file| file.is_in_mod()));
     Ok(findings)
+}
+
+fn is_in_mod(tech: &Tech<'_>) -> bool {
+    tech.found.file.is_in_mod()
+}
+
+fn circles(tree: &Tree<'_>, is_whole: bool) -> Vec<Finding> {
+    let researchable = tree.researchable(&[]);
+    let ends = |relations: &'static [Relation]| {
+        let links = tree.links.iter().filter(|link| relations.contains(&link.relation));
+        links.map(|link| (link.from as u32, link.to as u32))
+    };
+    // No other way in can open a circle of dependencies.
+    let closed: HashSet<_> = cycles(ends(&[Relation::Dependency])).into_iter().flatten().collect();
+    let mut circles = cycles(ends(&[Relation::Path, Relation::Dependency]));
+    // The base game has paths both ways between technologies, each with another way in.
+    circles.retain(|circle| !circle.iter().any(|&index| researchable[index as usize]));
+    let finding = |circle: Vec<u32>| {
+        let mut members = circle.iter().map(|&index| &tree.techs[index as usize]);
+        let names: Vec<_> = members.clone().take(6).map(|it| format!("`{}`", it.id())).collect();
+        let own = members.find(|tech| is_in_mod(tech))?;
+        let message = format!("{} need one another, so none can be researched", names.join(", "));
+        if is_whole || circle.iter().any(|index| closed.contains(index)) {
+            return Some(Finding::on(TECH_PREREQUISITE_CYCLE, own.found, message));
+        }
+        let message = message + " unless the absent game leads to one";
+        let finding = Finding::on(TECH_PREREQUISITE_CYCLE, own.found, message);
+        Some(Finding { severity: Severity::Warning, ..finding })
+    };
+    circles.into_iter().filter_map(finding).collect()
+}
+
+fn misplaced(tree: &Tree<'_>, name: &str, folder: &Folder<'_>, is_whole: bool) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for &index in &folder.boxless {
+        let root = &tree.techs[index];
+        // The base game gives some technologies a second folder that has no box for them.
+        if tree.before(index, Relation::SubTechnology).next().is_none() && root.places.len() == 1 {
+            let gui = folder.container.file.path();
+            let message = format!("`{name}` in {gui} has no grid box `{}_tree`", root.id());
+            let severity = if is_whole { Severity::Warning } else { Severity::Info };
+            findings.push(Finding {
+                severity,
+                ..Finding::on(TECH_GRIDBOX_MISSING, root.found, message)
+            });
+        }
+    }
+    let mut taken = HashMap::new();
+    for slot in folder.items.iter().filter(|slot| !slot.is_conditional) {
+        let (tech, centre) = (&tree.techs[slot.tech], slot.rect.centre());
+        let place = [centre.x, centre.y].map(|at| (at / 8.0).round() as i64);
+        if let Some(other) = taken.insert(place, tech) {
+            let (own, other) = if is_in_mod(tech) { (tech, other) } else { (other, tech) };
+            let message = format!("`{}` is drawn over `{}` in `{name}`", own.id(), other.id());
+            findings.push(Finding::on(TECH_FOLDER_COORDINATE_OVERLAP, own.found, message));
+        }
+    }
+    findings
 }
 
 /// What may well be meant, and so stays out of the check of the mod.
 pub(crate) fn doubtful(tree: &Tree<'_>) -> impl Iterator<Item = Finding> {
-    tree.techs.iter().enumerate().filter(|(_, tech)| tech.found.file.is_in_mod()).filter_map(
-        |(index, tech)| {
-            let (year, earliest) = (
-                tech.year?,
-                tree.before(index, Relation::Path)
-                    .map(|parent| tree.techs[parent].year)
-                    .min()??,
-            );
-            let message =
-                format!("`{}` is of {year}, and nothing before {earliest} leads to it", tech.id());
-            (year < earliest)
-                .then(|| Finding::on(TECH_CHILD_EARLIER_THAN_PARENTS, tech.found, message))
-        },
-    )
+    let early = |(index, tech): (usize, &Tech<'_>)| {
+        let years = tree.before(index, Relation::Path).map(|parent| tree.techs[parent].year);
+        let (year, earliest) = (tech.year?, years.min()??);
+        let message =
+            format!("`{}` is of {year}, and nothing before {earliest} leads to it", tech.id());
+        (year < earliest).then(|| Finding::on(TECH_CHILD_EARLIER_THAN_PARENTS, tech.found, message))
+    };
+    tree.techs.iter().enumerate().filter(|(_, tech)| is_in_mod(tech)).filter_map(early)
 }

@@ -177,3 +177,35 @@ fn every_view_draws_and_a_folder_without_a_gui_says_so() {
     assert_eq!(render(json!({"folderId": "f"})).data["withoutGridBox"]["first"], json!(["lone"]));
     assert_eq!(render(json!({"folderId": "g"})).data["layout"], "automatic");
 }
+
+fn ask(technologies: &str, more: &str, arguments: Value) -> Value {
+    let files =
+        format!("//- mod/common/technologies/a.txt\ntechnologies = {{ {technologies} }}\n{more}");
+    call(crate::feature(), &snapshot(&files), "tech_inspect", arguments).unwrap().data
+}
+
+#[test]
+fn the_absent_game_may_lead_into_a_circle_of_paths() {
+    let severity = |technologies| {
+        let lint = json!({"mode": "lint", "codes": ["TECH_PREREQUISITE_CYCLE"]});
+        ask(technologies, "", lint)["findings"][0]["severity"].take()
+    };
+    let paths = "hen = { path = { leads_to_tech = egg } } egg = { path = { leads_to_tech = hen } }";
+    assert_eq!(severity(paths), "warning");
+    let needs = "hen = { dependencies = { egg = 1 } } egg = { dependencies = { hen = 1 } }";
+    assert_eq!(severity(needs), "error");
+}
+
+#[test]
+fn a_doctrine_is_not_compared_with_the_technology_of_its_name() {
+    let doctrine = "//- mod/common/doctrines/tracks/a.txt\nfoot = { }";
+    let proposed = json!([{"relativePath": "events/a.txt", "source": ""}]);
+    let compare = json!({"mode": "compare", "proposedSources": proposed});
+    assert_eq!(ask("foot = { start_year = 1936 }", doctrine, compare)["changed"], json!([]));
+}
+
+#[test]
+fn arguments_that_a_mode_does_not_read_are_named() {
+    let explain = json!({"technologyId": "a", "maxDepth": 2, "limit": 3, "render": true});
+    assert_eq!(ask("a = { }", "", explain)["ignoredArguments"], json!(["maxDepth", "render"]));
+}

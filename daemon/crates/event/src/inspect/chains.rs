@@ -1,12 +1,14 @@
 //! The modes that follow calls: trace, explain_path, helper_expansion and impact.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 
-use hoi4d_tool::ToolError;
+use hashbrown::{HashMap, HashSet};
+use hoi4d_rules::Kind;
+use hoi4d_tool::{Page, ToolError};
 use serde_json::{Value, json};
 
-use super::{Arguments, state};
-use crate::graph::{Id, Way};
+use super::{Arguments, Subject, state};
+use crate::graph::{Graph, Id, Way};
 use crate::selector::{Selector, required};
 use crate::show::Shower;
 use crate::trace::{Reach, Trace, shortest_way};
@@ -15,8 +17,7 @@ use crate::trace::{Reach, Trace, shortest_way};
 const SHOWN_STEPS: usize = 30;
 
 pub(super) fn trace(shower: &mut Shower<'_>, arguments: &Arguments) -> Result<Value, ToolError> {
-    let selected =
-        required(&arguments.selector, "selector")?.nodes(shower.context, shower.graph)?;
+    let selected = shower.select(required(&arguments.selector, "selector")?)?;
     let nodes = arguments.max_nodes.or(arguments.max_edges).unwrap_or(20);
     let edges = arguments.max_edges.unwrap_or(arguments.max_nodes.map_or(nodes, |nodes| nodes * 4));
     let reach = Reach {
@@ -34,44 +35,26 @@ pub(super) fn trace(shower: &mut Shower<'_>, arguments: &Arguments) -> Result<Va
 
 pub(super) fn explain_path(
     shower: &mut Shower<'_>,
-    arguments: &Arguments,
+    Arguments { from, to, selector, .. }: &Arguments,
 ) -> Result<Value, ToolError> {
-    let (context, graph) = (shower.context, shower.graph);
-    let ends =
-        required(if arguments.to.is_some() { &arguments.to } else { &arguments.selector }, "to")?
-            .nodes(context, graph)?;
-    let starts = arguments
-        .from
-        .as_ref()
-        .map(|from| from.nodes(context, graph))
-        .transpose()?
-        .map(HashSet::<_>::from_iter);
-    let way = shortest_way(
-        graph,
-        |id| starts.as_ref().map_or(graph[id].is_entry(), |starts| starts.contains(&id)),
-        &ends,
-    );
-    let Some(way) = way else {
-        let upstream = graph.reach(ends, Way::Up, &[]);
-        let is_open = graph.ids().any(|id| upstream[id as usize] && graph[id].may_be_called);
-        // Whether a call that is completed at run time leads there is not known.
-        return Ok(json!({"found": if is_open { Value::Null } else { false.into() }, "steps": []}));
+    let graph = shower.graph;
+    let ends = shower.select(required(if to.is_some() { to } else { selector }, "to")?)?;
+    let starts = from.as_ref().map(|from| shower.select(from)).transpose()?;
+    let starts = starts.map(HashSet::<_>::from_iter);
+    let is_start = |id| starts.as_ref().map_or(graph[id].is_entry(), |starts| starts.contains(&id));
+    let called = shortest_way(graph, is_start, &ends).map(|way| (graph.edge(way[0]).from, way));
+    let own_root = || Some((ends.iter().copied().find(|&id| is_start(id))?, Vec::new()));
+    let Some((start, way)) = called.or_else(|| own_root().filter(|_| from.is_none())) else {
+        let is_unknown = graph.may_be_led_to(shower.context.snapshot, &ends);
+        return Ok(json!({"found": (!is_unknown).then_some(false), "steps": []}));
     };
-    Ok(
-        json!({"found": true, "start": shower.node(graph.edge(way[0]).from), "stepsTotal": way.len(), "steps": steps(shower, &way)?}),
-    )
+    let (start, steps) = (shower.node(start), steps(shower, &way)?);
+    Ok(json!({"found": true, "start": start, "stepsTotal": way.len(), "steps": steps}))
 }
 
 pub(super) fn steps(shower: &mut Shower<'_>, way: &[u32]) -> Result<Value, ToolError> {
-    let is_shown =
-        |&(index, _): &(usize, _)| index < SHOWN_STEPS / 2 || index + SHOWN_STEPS / 2 >= way.len();
-    Ok(json!(
-        way.iter()
-            .enumerate()
-            .filter(is_shown)
-            .map(|(_, &edge)| shower.call(&[edge]))
-            .collect::<Result<Vec<_>, _>>()?
-    ))
+    let is_shown = |&at: &usize| at < SHOWN_STEPS / 2 || at + SHOWN_STEPS / 2 >= way.len();
+    (0..way.len()).filter(is_shown).map(|at| Ok(json!(shower.call(&way[at..=at])?))).collect()
 }
 
 pub(super) fn helper_expansion(
@@ -79,90 +62,85 @@ pub(super) fn helper_expansion(
     arguments: &Arguments,
 ) -> Result<Value, ToolError> {
     let (context, graph) = (shower.context, shower.graph);
-    let own_helpers = || {
-        Ok(graph
-            .ids()
-            .filter(|&id| graph[id].is_helper() && graph.is_in_mod(context.snapshot, id))
-            .collect())
+    let is_own = |&id: &Id| graph[id].is_helper() && graph.is_in_mod(context.snapshot, id);
+    let roots = match &arguments.selector {
+        Some(selector) => shower.select(selector)?,
+        None => graph.ids().filter(is_own).collect(),
     };
-    let roots: Vec<Id> = arguments
-        .selector
-        .as_ref()
-        .map_or_else(own_helpers, |selector| selector.nodes(context, graph))?;
-    let (mut calls, mut is_cut) = (Vec::new(), false);
+    let depth = arguments.max_depth.unwrap_or(64);
+    let (mut found, mut is_cut) = (Vec::new(), false);
     for root in roots {
         context.check_cancelled()?;
-        let mut unread: VecDeque<_> = graph[root].outgoing.iter().map(|&edge| vec![edge]).collect();
-        let mut seen = HashSet::from([root]);
-        while let Some(way) = unread.pop_front() {
-            let end = graph.edge(way[way.len() - 1]).to;
-            if graph[end].is_event() {
-                calls.extend((graph[root].is_helper() || way.len() > 1).then_some(way));
-            } else if way.len() > arguments.max_depth.unwrap_or(64) as usize {
-                is_cut = true;
-            } else if seen.insert(end) {
-                unread.extend(graph[end].outgoing.iter().map(|&next| [&way[..], &[next]].concat()));
-            }
-        }
+        let expansion = Expansion::of(graph, root, depth);
+        found.extend(expansion.fires.into_iter().map(|edge| (root, edge)));
+        is_cut |= expansion.is_cut;
     }
     let mut data = json!({"continuesPastMaxDepth": is_cut});
-    arguments.page(calls).map(|way| shower.call(&way))?.put(&mut data, "calls");
+    let show = |(root, edge)| shower.call(&Expansion::of(graph, root, depth).way_to(graph, edge));
+    arguments.paging.page(found).map(show)?.put(&mut data, "calls");
     Ok(data)
 }
 
-pub(super) fn impact(shower: &mut Shower<'_>, arguments: &Arguments) -> Result<Value, ToolError> {
-    let (context, graph) = (shower.context, shower.graph);
-    let subject = arguments.state_subject.as_ref();
-    let is_node = |kind: &str| ["event", "helper", "scripted_effect"].contains(&kind);
-    if subject.is_some_and(|subject| !subject.kind.as_deref().is_some_and(is_node)) {
-        let mut data = state::flow(shower, arguments)?;
-        let readers = state::readers(shower, arguments)?;
-        let affected = graph.reach(readers, Way::Down, &[]);
-        let events: Vec<_> = graph
-            .ids()
-            .filter(|&id| affected[id as usize] && graph[id].is_defined_event())
-            .collect();
-        arguments
-            .page(events)
-            .map(|id| Ok::<_, ToolError>(&graph[id].id))?
-            .put(&mut data, "affectedEvents");
-        return Ok(data);
-    }
-    let named = subject.map(|subject| Selector::Text(subject.name.clone()));
-    let selected =
-        required(if named.is_some() { &named } else { &arguments.selector }, "selector")?
-            .nodes(context, graph)?;
-    let members: HashSet<_> = selected.iter().copied().collect();
-    let callers = selected
-        .iter()
-        .flat_map(|&id| &graph[id].incoming)
-        .filter(|&&edge| !members.contains(&graph.edge(edge).from));
-    let mut data = json!({});
-    arguments.page(callers.collect()).map(|&edge| shower.call(&[edge]))?.put(&mut data, "callers");
-    let (upstream, with, without) = (
-        graph.reach(selected.clone(), Way::Up, &[]),
-        graph.reachable(&[]),
-        graph.reachable(&selected),
-    );
-    let roots = graph
-        .ids()
-        .filter(|&id| upstream[id as usize] && graph[id].is_entry() && !members.contains(&id));
-    let stranded = graph.ids().filter(|&id| {
-        graph[id].is_defined_event()
-            && with[id as usize]
-            && !without[id as usize]
-            && !members.contains(&id)
-    });
-    for (name, nodes) in
-        [("roots", roots.collect::<Vec<_>>()), ("unreachableWithoutIt", stranded.collect())]
-    {
-        let page = arguments.page(nodes);
-        hoi4d_tool::Page {
-            items: page.items.iter().map(|&id| shower.node(id)).collect(),
-            total: page.total,
-            next: page.next,
+/// The scripted effects that one node runs.
+struct Expansion {
+    /// For each, the call by which it is first reached.
+    reached_by: HashMap<Id, Option<u32>>,
+    /// Their calls to events.
+    fires: Vec<u32>,
+    is_cut: bool,
+}
+
+impl Expansion {
+    fn of(graph: &Graph, root: Id, depth: u32) -> Expansion {
+        let mut found =
+            Expansion { reached_by: [(root, None)].into(), fires: Vec::new(), is_cut: false };
+        let mut unread = VecDeque::from([(root, 0)]);
+        while let Some((id, steps)) = unread.pop_front() {
+            for &edge in graph.edges_of(id, Way::Down) {
+                let end = graph.edge(edge).to;
+                if graph[end].is_event() {
+                    found.fires.extend(graph[id].is_helper().then_some(edge));
+                } else if steps == depth {
+                    found.is_cut = true;
+                } else if found.reached_by.try_insert(end, Some(edge)).is_ok() {
+                    unread.push_back((end, steps + 1));
+                }
+            }
         }
-        .put(&mut data, name);
+        found
     }
+
+    fn way_to(&self, graph: &Graph, last: u32) -> Vec<u32> {
+        let back = std::iter::successors(Some(last), |&it| self.reached_by[&graph.edge(it).from]);
+        let mut way: Vec<_> = back.collect();
+        way.reverse();
+        way
+    }
+}
+
+pub(super) fn impact(shower: &mut Shower<'_>, arguments: &Arguments) -> Result<Value, ToolError> {
+    let (snapshot, graph, paging) = (shower.context.snapshot, shower.graph, arguments.paging);
+    let is_node = |Subject { kind, name }: &Subject| match kind.as_deref() {
+        Some(kind) => ["event", "helper", "scripted_effect"].contains(&kind),
+        None => graph.find(Kind::EVENT, name).is_some(),
+    };
+    let selected = match &arguments.state_subject {
+        Some(subject) if !is_node(subject) => return state::impact(shower, subject, paging),
+        Some(subject) => shower.select(&Selector::Text(subject.name.clone()))?,
+        None => shower.select(required(&arguments.selector, "selector")?)?,
+    };
+    let members: HashSet<_> = selected.iter().copied().collect();
+    let callers = selected.iter().flat_map(|&id| graph.edges_of(id, Way::Up));
+    let callers = callers.filter(|&&edge| !members.contains(&graph.edge(edge).from));
+    let mut data = json!({});
+    let page: Page<_> = paging.page(callers.collect());
+    page.map(|&edge| shower.call(&[edge]))?.put(&mut data, "callers");
+    let upstream = graph.reach(selected.iter().copied(), Way::Up);
+    let (with, without) = (graph.reachable(snapshot, &[]), graph.reachable(snapshot, &selected));
+    let roots = graph.ids().filter(|&id| upstream[id as usize] && graph[id].is_entry());
+    let stranded = graph.events().filter(|&id| with[id as usize] && !without[id as usize]);
+    let is_other = |id: &Id| !members.contains(id);
+    paging.put(&mut data, "roots", roots.filter(is_other), |id| shower.node(id));
+    paging.put(&mut data, "unreachableWithoutIt", stranded.filter(is_other), |id| shower.node(id));
     Ok(data)
 }

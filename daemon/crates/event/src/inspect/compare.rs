@@ -1,10 +1,8 @@
 //! `compare`: how the events and calls of two states of the workspace differ.
 
-use std::collections::BTreeSet;
-
-use hoi4d_check::{Checker, show_in_files};
-use hoi4d_rules::Kind;
-use hoi4d_tool::{Context, Page, Severity, ToolError};
+use hashbrown::HashSet;
+use hoi4d_check::Checker;
+use hoi4d_tool::{Context, ToolError};
 use serde_json::{Value, json};
 
 use super::Arguments;
@@ -12,67 +10,42 @@ use crate::graph::{Graph, Id};
 use crate::show::Shower;
 
 pub(super) fn compare(context: &Context<'_>, arguments: &Arguments) -> Result<Value, ToolError> {
-    let (before, after) = arguments.comparison.snapshots(context)?;
+    let (paging, (before, after)) = (arguments.paging, arguments.comparison.snapshots(context)?);
     let (old, new) = (Graph::of_earlier(&before)?, Graph::of_earlier(&after)?);
-    let contexts =
-        [&before, &after].map(|snapshot| Context::new(snapshot, context.catalog, context.host));
+    let contexts = [&before, &after].map(|it| Context::new(it, context.catalog, context.host));
     let (then, now) = (Shower::new(&contexts[0], &old), Shower::new(&contexts[1], &new));
     let mut data = json!({"before": before.revision(), "after": after.revision()});
-    let mut list = |name, shower: &Shower<'_>, ids: Vec<Id>| {
-        let Page { items, total, next } = arguments.page(ids);
-        Page { items: items.into_iter().map(|id| shower.node(id)).collect(), total, next }
-            .put(&mut data, name);
-    };
-    let pairs = |from: &Graph, to: &Graph| -> Vec<(Id, Option<Id>)> {
-        let twin =
-            |id: Id| to.find(Kind::EVENT, &from[id].id).filter(|&twin| to[twin].home.is_some());
-        from.ids().filter(|&id| from[id].is_defined_event()).map(|id| (id, twin(id))).collect()
-    };
-    let kept = pairs(&new, &old);
-    let matching = |holds: &dyn Fn(Id, Id) -> bool| {
-        kept.iter()
-            .filter(|&&(id, twin)| twin.is_some_and(|twin| holds(id, twin)))
-            .map(|&(id, _)| id)
-            .collect()
-    };
-    let lone = |pairs: &[(Id, Option<Id>)]| {
-        pairs.iter().filter(|(_, twin)| twin.is_none()).map(|&(id, _)| id).collect()
-    };
-    list("addedEvents", &now, lone(&kept));
-    list("removedEvents", &then, lone(&pairs(&old, &new)));
-    let is_whole = old.is_whole && new.is_whole;
-    if is_whole {
-        let (could, can) = (old.reachable(&[]), new.reachable(&[]));
-        list(
-            "changedEvents",
-            &now,
-            matching(&|id, twin| new[id].traits.digest != old[twin].traits.digest),
-        );
-        list(
-            "newlyUnreachable",
-            &now,
-            matching(&|id, twin| could[twin as usize] && !can[id as usize]),
-        );
+    for (name, shower, other) in [("addedEvents", &now, &old), ("removedEvents", &then, &new)] {
+        let lone = shower.graph.events().filter(|&id| other.twin(&shower.graph[id]).is_none());
+        paging.put(&mut data, name, lone, |id| shower.node(id));
+    }
+    if old.is_whole && new.is_whole {
+        let kept: Vec<_> = new.events().filter_map(|id| Some((id, old.twin(&new[id])?))).collect();
+        let show = |&(id, _): &(Id, Id)| now.node(id);
+        let changed =
+            kept.iter().filter(|&&(id, twin)| new[id].traits.hash != old[twin].traits.hash);
+        paging.put(&mut data, "changedEvents", changed, show);
+        let (could, can) = (old.reachable(&before, &[]), new.reachable(&after, &[]));
+        let lost = kept.iter().filter(|&&(id, twin)| could[twin as usize] && !can[id as usize]);
+        paging.put(&mut data, "newlyUnreachable", lost, show);
     } else {
-        data["unknown"] = "Which events changed or became unreachable, because an earlier file is gone. Inspect before you edit, and it is kept.".into();
+        data["unknown"] = "Which events changed or became unreachable, because an earlier file is \
+            gone. Inspect before you edit, and it is kept."
+            .into();
     }
-    let (had, has) = (calls(&then), calls(&now));
+    let (had, has) = rayon::join(|| calls(&old), || calls(&new));
     for (name, these, others) in [("addedCalls", &has, &had), ("removedCalls", &had, &has)] {
-        let call = |(kind, from, to): &(_, _, _)| json!({"from": from, "fromKind": kind, "to": to});
-        arguments.page(these.difference(others).map(call).collect()).put(&mut data, name);
+        let mut lone: Vec<_> = these.difference(others).collect();
+        lone.sort_unstable();
+        let show = |(kind, from, to): &(_, _, _)| json!({"from": from, "fromKind": kind, "to": to});
+        paging.put(&mut data, name, lone, show);
     }
-    let added = Checker::of(context).changes(&before, &after)?.added;
-    let Page { items, total, next } =
-        arguments.page(added.iter().filter(|finding| finding.severity != Severity::Info).collect());
-    Page { items: show_in_files(&after, &items)?, total, next }.put(&mut data, "newFindings");
+    Checker::of(context).list_added(&before, &after, paging, &mut data)?;
     Ok(data)
 }
 
-fn calls<'a>(shower: &Shower<'a>) -> BTreeSet<(&'static str, &'a str, &'a str)> {
-    let graph = shower.graph;
-    graph
-        .edges
-        .iter()
-        .map(|edge| (shower.kind(edge.from), &*graph[edge.from].id, &*graph[edge.to].id))
-        .collect()
+/// Each as the caller's kind and id, and the id of what it calls.
+fn calls(graph: &Graph) -> HashSet<(&'static str, &str, &str)> {
+    let each = graph.edges.iter();
+    each.map(|it| (graph.kind_name(it.from), &*graph[it.from].id, &*graph[it.to].id)).collect()
 }

@@ -6,9 +6,9 @@ mod overview;
 pub(crate) mod state;
 mod why_not;
 
-use hoi4d_tool::{Comparison, Context, Object, Page, Reply, Tool, ToolError, rename_field};
+use hoi4d_tool::{Comparison, Context, Object, Paging, Reply, Tool, ToolError, rename_field};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::graph::Graph;
@@ -30,12 +30,13 @@ pub(crate) fn tool() -> Tool {
     .example(r#"{"mode": "state_flow", "stateSubject": {"kind": "flag", "name": "fen_dikes_raised"}}"#)
     .example(r#"{"mode": "scan"}"#)
     .shorthands(shorthands)
+    .ignores(&["render", "maxWork"])
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Arguments {
-    /// The default is trace with a selector, and otherwise scan.
+    /// The default is explain_path with `to`, trace with a selector, state_flow with a subject, and otherwise scan.
     mode: Option<Mode>,
     /// Event, namespace, file, or a focus or other caller. Also a list of them, or {path, line}.
     selector: Option<Selector>,
@@ -56,16 +57,13 @@ struct Arguments {
     max_edges: Option<usize>,
     /// false folds scripted effects into the edges that pass through them, under `via`.
     expand_helpers: Option<bool>,
-    /// Of each list. The default is 20.
-    #[schemars(range(min = 1, max = 200))]
-    limit: Option<usize>,
-    #[serde(default)]
-    offset: usize,
+    #[serde(flatten)]
+    paging: Paging,
     #[serde(flatten)]
     comparison: Comparison,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Mode {
     /// Counts and the worst findings; with a selector, also its events.
@@ -107,26 +105,43 @@ fn shorthands(arguments: &mut Object) {
     if let Some(Value::Object(mut expansion)) = arguments.shift_remove("helperExpansion") {
         rename_field(&mut expansion, &["rootIds"], "selector");
         rename_field(&mut expansion, &["maxRecords"], "limit");
-        arguments.extend(expansion.into_iter().filter(|(name, _)| name != "maxWork"));
+        arguments.extend(expansion);
     }
     selector::shorthands(arguments);
-    arguments.shift_remove("render");
+}
+
+impl Mode {
+    /// The fields that play no part in it.
+    fn unread(self) -> Vec<&'static str> {
+        use Mode::*;
+        let is_paged = !matches!(self, Trace | ExplainPath | WhyNot);
+        Reply::unread_of(&[
+            (&["selector"], self != Compare),
+            (&["from", "to"], self == ExplainPath),
+            (&["stateSubject"], matches!(self, StateFlow | Impact)),
+            (&["direction", "maxNodes", "maxEdges", "expandHelpers"], self == Trace),
+            (&["maxDepth"], matches!(self, Trace | HelperExpansion)),
+            (&["limit", "offset"], is_paged),
+            (&["before", "after", "proposedSources"], self == Compare),
+        ])
+    }
 }
 
 impl Arguments {
-    fn page<T>(&self, all: Vec<T>) -> Page<T> {
-        Page::of(all, self.offset, self.limit.unwrap_or(20))
+    fn mode(&self) -> Mode {
+        self.mode.unwrap_or(match self {
+            Arguments { to: Some(_), .. } => Mode::ExplainPath,
+            Arguments { selector: Some(_), .. } => Mode::Trace,
+            Arguments { state_subject: Some(_), .. } => Mode::StateFlow,
+            _ => Mode::Scan,
+        })
     }
 }
 
 fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolError> {
     let graph = Graph::of(context.snapshot)?;
     let shower = &mut Shower::new(context, &graph);
-    let data = match arguments.mode.unwrap_or(if arguments.selector.is_some() {
-        Mode::Trace
-    } else {
-        Mode::Scan
-    }) {
+    let data = match arguments.mode() {
         Mode::Scan => overview::scan(shower, &arguments),
         Mode::Roots => overview::roots(shower, &arguments),
         Mode::Lint => overview::lint(shower, &arguments),
@@ -138,5 +153,5 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
         Mode::Compare => compare::compare(context, &arguments),
         Mode::WhyNot => why_not::explain(shower, &arguments),
     };
-    Ok(Reply::ok("EVENT_INSPECTED", data?))
+    Ok(Reply { unread: arguments.mode().unread(), ..Reply::ok("EVENT_INSPECTED", data?) })
 }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hoi4d_check::has_every_layer;
 use hoi4d_index::{Reference, Snapshot};
-use hoi4d_rules::{Kind, Role};
-use hoi4d_tool::{Named, Page, ToolError, Usage, kinds_meant_by};
+use hoi4d_rules::{Kind, Role, pattern_matches};
+use hoi4d_tool::{Named, Page, Paging, ToolError, Usage, kinds_meant_by};
 use serde_json::{Value, json};
 
 use super::{Arguments, Subject};
@@ -17,59 +18,68 @@ use crate::show::Shower;
 const LISTED: usize = 10;
 
 pub(super) fn flow(shower: &Shower<'_>, arguments: &Arguments) -> Result<Value, ToolError> {
-    let (context, graph) = (shower.context, shower.graph);
-    let Some(subject) = &arguments.state_subject else { return of_events(shower, arguments) };
-    let (kinds, usages) = usages(context.snapshot, subject)?;
-    let with_role = |roles: &[Role]| {
-        usages.iter().copied().filter(|found| roles.contains(&found.role())).collect::<Vec<_>>()
-    };
-    let (writes, clears, reads) = (
-        with_role(&[Role::Write]),
-        with_role(&[Role::Clear]),
-        with_role(&[Role::Use, Role::Maybe]),
-    );
-    let follows_write =
-        graph.reach(writes.iter().filter_map(|&found| graph.holder(found)), Way::Down, &[]);
-    let mut data = json!({"kinds": kinds.iter().map(|kind| kind.name()).collect::<Vec<_>>(), "name": subject.name});
-    if writes.is_empty() {
-        let may_be_set = !context.snapshot.has_game()
-            || context
-                .snapshot
-                .pattern_definitions()
-                .any(|found| hoi4d_rules::pattern_matches(found.id(), &subject.name));
-        data["neverWritten"] = if may_be_set { Value::Null } else { true.into() };
+    match &arguments.state_subject {
+        Some(subject) => of_subject(shower, subject, arguments.paging),
+        None => of_events(shower, arguments),
     }
-    for (name, found) in [("writes", writes), ("clears", clears), ("reads", reads)] {
+}
+
+/// The flow, and the events that read the subject or follow one that does.
+pub(super) fn impact(
+    shower: &Shower<'_>,
+    subject: &Subject,
+    paging: Paging,
+) -> Result<Value, ToolError> {
+    let (snapshot, graph) = (shower.context.snapshot, shower.graph);
+    let (_, mut reads) = usages(snapshot, subject)?;
+    reads.retain(|found| matches!(found.role(), Role::Use | Role::Maybe));
+    let is_affected = graph.reach(graph.users(snapshot, reads), Way::Down);
+    let mut data = of_subject(shower, subject, paging)?;
+    let affected = graph.events().filter(|&id| is_affected[id as usize]);
+    paging.put(&mut data, "affectedEvents", affected, |id| &graph[id].id);
+    Ok(data)
+}
+
+fn of_subject(shower: &Shower<'_>, subject: &Subject, paging: Paging) -> Result<Value, ToolError> {
+    let (context, snapshot, graph) = (shower.context, shower.context.snapshot, shower.graph);
+    let (kinds, usages) = usages(snapshot, subject)?;
+    let with_role = |roles: &[Role]| -> Vec<_> {
+        usages.iter().copied().filter(|found| roles.contains(&found.role())).collect()
+    };
+    let writes = with_role(&[Role::Write]);
+    let follows_write = graph.reach(graph.users(snapshot, writes.clone()), Way::Down);
+    let names: Vec<_> = kinds.iter().map(|kind| kind.name()).collect();
+    let mut data = json!({"kinds": names, "name": subject.name});
+    if writes.is_empty() {
+        data["neverWritten"] = json!(is_written(snapshot, &kinds, usages[0].name()).map(|it| !it));
+    }
+    let lists = [
+        ("writes", writes),
+        ("clears", with_role(&[Role::Clear])),
+        ("reads", with_role(&[Role::Use, Role::Maybe])),
+    ];
+    for (name, found) in lists {
         let show = |found: Reference<'_>| {
             let mut shown = json!(Usage { access: None, ..Usage::of(context, found)? });
-            if let Some(event) =
-                graph.holder(found).filter(|&id| name == "reads" && graph[id].is_event())
-            {
+            let holder = graph.holder(found.file, found.span().start);
+            if let Some(event) = holder.filter(|&id| name == "reads" && graph[id].is_event()) {
                 shown["downstreamOfWrite"] = follows_write[event as usize].into();
             }
             Ok::<_, ToolError>(shown)
         };
-        Page::of(found, arguments.offset, arguments.limit.unwrap_or(LISTED))
-            .map(show)?
-            .put(&mut data, name);
+        paging.or(LISTED).page(found).map(show)?.put(&mut data, name);
     }
     Ok(data)
 }
 
-/// The nodes that read the subject.
-pub(super) fn readers(shower: &Shower<'_>, arguments: &Arguments) -> Result<Vec<Id>, ToolError> {
-    let usages = arguments
-        .state_subject
-        .as_ref()
-        .map(|subject| usages(shower.context.snapshot, subject))
-        .transpose()?
-        .unwrap_or_default()
-        .1;
-    Ok(usages
-        .into_iter()
-        .filter(|found| found.role() == Role::Use)
-        .filter_map(|found| shower.graph.holder(found))
-        .collect())
+/// Unknown if only an absent layer, or a name that is completed at run time, may write it.
+pub(crate) fn is_written(snapshot: &Snapshot, kinds: &[Kind], name: &str) -> Option<bool> {
+    if kinds.iter().any(|&kind| snapshot.is_defined(kind, name)) {
+        return Some(true);
+    }
+    let mut patterns = snapshot.pattern_definitions().filter(|it| kinds.contains(&it.kind()));
+    (has_every_layer(snapshot) && !patterns.any(|it| pattern_matches(it.id(), name)))
+        .then_some(false)
 }
 
 fn usages<'a>(
@@ -97,7 +107,7 @@ fn usages<'a>(
     Ok((
         meant
             .into_iter()
-            .filter(|&kind| usages.iter().any(|found| found.target() == kind.into()))
+            .filter(|&kind| usages.iter().any(|found| found.target().accepts(kind)))
             .collect(),
         usages,
     ))
@@ -123,7 +133,7 @@ pub(crate) fn touched<'a>(
 fn of_events(shower: &Shower<'_>, arguments: &Arguments) -> Result<Value, ToolError> {
     let (snapshot, graph) = (shower.context.snapshot, shower.graph);
     let mut uses: BTreeMap<_, [Vec<&str>; 2]> = BTreeMap::new();
-    for id in required(&arguments.selector, "stateSubject")?.nodes(shower.context, graph)? {
+    for id in shower.select(required(&arguments.selector, "stateSubject")?)? {
         touched(snapshot, graph, id).into_iter().for_each(|(kind, name, writes)| {
             uses.entry((kind, name)).or_default()[usize::from(writes)].push(&graph[id].id)
         });
@@ -134,10 +144,10 @@ fn of_events(shower: &Shower<'_>, arguments: &Arguments) -> Result<Value, ToolEr
             Page::of(ids, 0, LISTED / 2).put(&mut shown, list);
         }
         shown.as_object_mut().map(|fields| fields.shift_remove("nextOffset"));
-        shown["writtenAnywhere"] = snapshot.is_defined(kind, name).into();
-        Ok::<_, ToolError>(shown)
+        shown["writtenAnywhere"] = json!(is_written(snapshot, &[kind], name));
+        shown
     };
     let mut data = json!({});
-    arguments.page(uses.into_iter().collect()).map(show)?.put(&mut data, "state");
+    arguments.paging.put(&mut data, "state", uses, show);
     Ok(data)
 }

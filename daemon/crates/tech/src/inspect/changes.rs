@@ -2,12 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use hoi4d_check::{Checker, show_in_files};
-use hoi4d_index::Snapshot;
+use hoi4d_check::Checker;
+use hoi4d_index::{Definition, Snapshot};
 use hoi4d_rules::Kind;
-use hoi4d_tool::{
-    INVALID_ARGUMENTS, Page, Severity, ToolError, Usage, kinds_meant_by, symbol_not_found,
-};
+use hoi4d_tool::{INVALID_ARGUMENTS, Object, ToolError, Usage, kinds_meant_by, symbol_not_found};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -53,42 +51,25 @@ impl Inquiry<'_> {
         if usages.is_empty() && !kinds.iter().any(|&kind| snapshot.is_defined(kind, &impact.id)) {
             return Err(symbol_not_found(snapshot, &kinds, &impact.id));
         }
-        let mut data = json!({"affectedFileCount": usages.iter().map(|found| found.file.path()).collect::<HashSet<_>>().len()});
-        self.page(usages).map(|found| Usage::of(self.context, found))?.put(&mut data, "usages");
+        let files: HashSet<_> = usages.iter().map(|found| found.file.path()).collect();
+        let mut data = json!({"affectedFileCount": files.len()});
+        self.paging.page(usages).map(|it| Usage::of(self.context, it))?.put(&mut data, "usages");
         if impact.operation == Some(Operation::Rename) {
-            data["replacementIsTaken"] = json!(
-                impact
-                    .replacement_id
-                    .map(|id| kinds.iter().any(|&kind| snapshot.is_defined(kind, &id)))
-            );
+            let is_taken = |id: String| kinds.iter().any(|&kind| snapshot.is_defined(kind, &id));
+            data["replacementIsTaken"] = json!(impact.replacement_id.map(is_taken));
             data["next"] = "The `rename` tool changes all of these.".into();
-        } else if let Some(index) =
-            tree.find(&impact.id).filter(|&index| kinds.contains(&tree.techs[index].found.kind()))
-        {
+        } else if let Some(index) = kinds.iter().find_map(|&kind| tree.find(kind, &impact.id)) {
             let (with, without) = (tree.researchable(&[]), tree.researchable(&[index]));
-            let lost: Vec<_> =
-                (0..with.len()).filter(|&other| with[other] && !without[other]).collect();
-            let remaining: HashSet<_> = (0..with.len())
-                .filter(|&other| without[other])
-                .flat_map(|other| &tree.techs[other].unlocks)
-                .collect();
-            let unlocks: BTreeSet<_> = lost
-                .iter()
-                .flat_map(|&other| &tree.techs[other].unlocks)
-                .filter(|unlock| !remaining.contains(unlock))
-                .collect();
-            self.list(
-                &mut data,
-                "cutOff",
-                lost.into_iter().filter(|&other| other != index).collect(),
-                |other| tree.techs[other].id(),
-            );
-            self.list(
-                &mut data,
-                "unlocksLost",
-                Vec::from_iter(unlocks),
-                |(kind, id)| json!({"kind": kind, "id": id}),
-            );
+            let lost = (0..with.len()).filter(|&other| with[other] && !without[other]);
+            let unlocks = |other: usize| &tree.techs[other].unlocks;
+            let kept: HashSet<_> =
+                (0..with.len()).filter(|&it| without[it]).flat_map(unlocks).collect();
+            let gone: BTreeSet<_> =
+                lost.clone().flat_map(unlocks).filter(|it| !kept.contains(it)).collect();
+            let cut_off = lost.filter(|&other| other != index);
+            self.paging.put(&mut data, "cutOff", cut_off, |other| tree.techs[other].id());
+            let show = |(kind, id): &(_, _)| json!({"kind": kind, "id": id});
+            self.paging.put(&mut data, "unlocksLost", gone, show);
         }
         Ok(data)
     }
@@ -98,49 +79,36 @@ impl Inquiry<'_> {
         let mut data = json!({"before": before.revision(), "after": after.revision()});
         let (had, has) = (ids(&before), ids(&after));
         for (name, these, others) in [("added", &has, &had), ("removed", &had, &has)] {
-            self.list(
-                &mut data,
-                name,
-                these.difference(others).collect(),
-                |(kind, id)| json!({"kind": kind.name(), "id": id}),
-            );
+            let show = |(kind, id): &(Kind, _)| json!({"kind": kind.name(), "id": id});
+            self.paging.put(&mut data, name, these.difference(others), show);
         }
         if let (Ok(old), Ok(new)) = (Tree::of(&before), Tree::of(&after)) {
-            let changed = |(index, tech): (usize, &tree::Tech<'_>)| {
-                let twin = old.find(tech.id())?;
-                let (then, now) = (one::facts(&old, twin), one::facts(&new, index));
-                let names: BTreeSet<_> = then
-                    .keys()
-                    .chain(now.keys())
-                    .filter(|name| then.get(*name) != now.get(*name))
-                    .collect();
-                let fields: hoi4d_tool::Object = names
-                    .into_iter()
-                    .map(|name| {
-                        (name.clone(), json!({"before": then.get(name), "after": now.get(name)}))
-                    })
-                    .collect();
-                let text = |found: hoi4d_index::Definition<'_>| {
-                    found
-                        .file
-                        .script()
-                        .ok()
-                        .map(|script| script.source().slice(found.span().range()))
-                };
-                let differs = !fields.is_empty() || text(old.techs[twin].found) != text(tech.found);
-                differs.then(|| json!({"id": tech.id(), "path": tech.found.file.path(), "line": tech.found.line(), "fields": fields}))
-            };
-            self.page(new.techs.iter().enumerate().filter_map(changed).collect())
-                .put(&mut data, "changed");
+            let changed = (0..new.techs.len()).filter_map(|index| change(&old, &new, index));
+            self.paging.page(changed.collect()).put(&mut data, "changed");
         } else {
-            data["unknown"] = "Which technologies changed, because an earlier file is gone. Inspect before you edit, and it is kept.".into();
+            data["unknown"] = "Which technologies changed, because an earlier file is gone. \
+                Inspect before you edit, and it is kept."
+                .into();
         }
-        let added = Checker::of(self.context).changes(&before, &after)?.added;
-        let Page { items, total, next } =
-            self.page(added.iter().filter(|finding| finding.severity != Severity::Info).collect());
-        Page { items: show_in_files(&after, &items)?, total, next }.put(&mut data, "newFindings");
+        Checker::of(self.context).list_added(&before, &after, self.paging, &mut data)?;
         Ok(data)
     }
+}
+
+/// How one of the new tree's technologies differs from its old self, if it does.
+fn change(old: &Tree<'_>, new: &Tree<'_>, index: usize) -> Option<Value> {
+    let found = new.techs[index].found;
+    let twin = old.find(found.kind(), found.id())?;
+    let (then, now) = (one::facts(old, twin), one::facts(new, index));
+    let names: BTreeSet<_> = then.keys().chain(now.keys()).collect();
+    let differing = names.into_iter().filter(|name| then.get(*name) != now.get(*name));
+    let both =
+        |name: &String| (name.clone(), json!({"before": then.get(name), "after": now.get(name)}));
+    let fields: Object = differing.map(both).collect();
+    let text = |it: Definition<'_>| Some(it.file.script().ok()?.source().slice(it.span().range()));
+    (!fields.is_empty() || text(old.techs[twin].found) != text(found)).then(|| {
+        json!({"id": found.id(), "path": found.file.path(), "line": found.line(), "fields": fields})
+    })
 }
 
 fn ids(snapshot: &Snapshot) -> BTreeSet<(Kind, &str)> {

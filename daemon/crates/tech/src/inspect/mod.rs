@@ -5,11 +5,11 @@ mod one;
 mod survey;
 
 use hoi4d_tool::{
-    Comparison, Context, Defined, INVALID_ARGUMENTS, Object, Page, Reply, Tool, ToolError,
+    Comparison, Context, Defined, INVALID_ARGUMENTS, Object, Paging, Reply, Tool, ToolError,
     rename_field,
 };
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::tree::{Direction, Filter, Tree};
@@ -26,6 +26,7 @@ pub(crate) fn tool() -> Tool {
     .example(r#"{"mode": "folders"}"#)
     .example(r#"{"mode": "impact", "impact": {"id": "drainage", "operation": "remove"}}"#)
     .shorthands(shorthands)
+    .ignores(&["render", "maxWork", "classifications"])
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -48,16 +49,13 @@ struct Arguments {
     codes: Vec<String>,
     /// {id, kind?, operation: remove or rename, replacementId?}
     impact: Option<changes::Impact>,
-    /// Of each list. The default is 25.
-    #[schemars(range(min = 1, max = 25_000))]
-    limit: Option<usize>,
-    #[serde(default)]
-    offset: usize,
+    #[serde(flatten)]
+    paging: Paging,
     #[serde(flatten)]
     comparison: Comparison,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum Mode {
     /// Counts and the worst findings; with a filter, also its technologies.
@@ -94,19 +92,43 @@ fn shorthands(arguments: &mut Object) {
     Comparison::shorthands(arguments);
     rename_field(arguments, &["maxNodes"], "limit");
     if let Some(Value::Object(mut expansion)) = arguments.shift_remove("helperExpansion") {
-        arguments.extend(
-            expansion.shift_remove("rootIds").map(|ids| ("targetId".into(), ids[0].clone())),
-        );
+        rename_field(&mut expansion, &["rootIds"], "targetId");
+        rename_field(&mut expansion, &["maxRecords"], "limit");
+        if let Some([only]) = expansion.get("targetId").and_then(Value::as_array).map(Vec::as_slice)
+        {
+            expansion["targetId"] = only.clone();
+        }
+        arguments.extend(expansion);
     }
-    if let Some(Value::Array(classes)) = arguments.shift_remove("classifications") {
+    if !arguments.contains_key("codes")
+        && let Some(Value::Array(classes)) = arguments.shift_remove("classifications")
+    {
         let severity = |class: &Value| match class.as_str() {
             Some("confirmed_error") => "error",
             Some("probable_defect") => "warning",
             _ => "info",
         };
-        arguments.entry("codes").or_insert(classes.iter().map(severity).collect());
+        arguments.insert("codes".into(), classes.iter().map(severity).collect());
     }
-    arguments.shift_remove("render");
+}
+
+impl Mode {
+    /// The fields that play no part in it.
+    fn unread(self) -> Vec<&'static str> {
+        use Mode::*;
+        let is_filtered = !matches!(self, Folders | Trace | Explain | Impact | Compare);
+        Reply::unread_of(&[
+            (&["technologyId"], !matches!(self, Folders | Compare)),
+            (&["folderId"], is_filtered || self == Folders),
+            (&["categoryId"], is_filtered),
+            (&["targetKind"], self == Unlocks),
+            (&["targetId"], matches!(self, Unlocks | HelperExpansion)),
+            (&["direction", "maxDepth", "includeSubTechnologies"], self == Trace),
+            (&["codes"], self == Lint),
+            (&["impact"], self == Impact),
+            (&["before", "after", "proposedSources"], self == Compare),
+        ])
+    }
 }
 
 /// One call, as each mode sees it.
@@ -114,25 +136,10 @@ struct Inquiry<'a> {
     context: &'a Context<'a>,
     tree: Tree<'a>,
     arguments: Arguments,
+    paging: Paging,
 }
 
 impl Inquiry<'_> {
-    fn page<T>(&self, all: Vec<T>) -> Page<T> {
-        Page::of(all, self.arguments.offset, self.arguments.limit.unwrap_or(25))
-    }
-
-    /// Puts part of a list into the data, showing only that part.
-    fn list<T, Shown: Serialize>(
-        &self,
-        data: &mut Value,
-        name: &str,
-        all: Vec<T>,
-        show: impl FnMut(T) -> Shown,
-    ) {
-        let Page { items, total, next } = self.page(all);
-        Page { items: items.into_iter().map(show).collect(), total, next }.put(data, name);
-    }
-
     fn subject(&self) -> Result<usize, ToolError> {
         let id = self.arguments.filter.technology_id.as_ref();
         self.tree.named(
@@ -155,7 +162,8 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     } else {
         Mode::Scan
     });
-    let inquiry = Inquiry { context, tree: Tree::of(context.snapshot)?, arguments };
+    let paging = arguments.paging.or(25);
+    let inquiry = Inquiry { context, tree: Tree::of(context.snapshot)?, arguments, paging };
     let data = match mode {
         Mode::Scan => inquiry.scan(),
         Mode::Folders => inquiry.folders(),
@@ -168,5 +176,5 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
         Mode::HelperExpansion => inquiry.helper_expansion(),
         Mode::Compare => inquiry.compare(),
     };
-    Ok(Reply::ok("TECH_INSPECTED", data?))
+    Ok(Reply { unread: mode.unread(), ..Reply::ok("TECH_INSPECTED", data?) })
 }

@@ -1,12 +1,15 @@
 //! The modes about one technology: explain and trace.
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashSet;
-use hoi4d_tool::{Page, ToolError};
+use hoi4d_tool::ToolError;
 use serde_json::{Value, json};
 
 use super::Inquiry;
 use crate::grants;
-use crate::tree::{Relation, Tree};
+use crate::tech::Relation;
+use crate::tree::Tree;
 
 /// Of grants and of bonuses, unless the caller gives a limit.
 const SHOWN_GRANTS: usize = 8;
@@ -15,9 +18,7 @@ const SHOWN_GRANTS: usize = 8;
 pub(super) fn facts(tree: &Tree<'_>, index: usize) -> hoi4d_tool::Object {
     let tech = &tree.techs[index];
     let ids = |indices: &mut dyn Iterator<Item = usize>| {
-        json!(
-            indices.map(|other| tree.techs[other].id()).collect::<std::collections::BTreeSet<_>>()
-        )
+        json!(indices.map(|other| tree.techs[other].id()).collect::<BTreeSet<_>>())
     };
     let place = |(name, position): &(String, Option<hoi4d_scene::Point>)| {
         position.map_or(json!({"id": name}), |at| json!({"id": name, "x": at.x, "y": at.y}))
@@ -37,23 +38,14 @@ pub(super) fn facts(tree: &Tree<'_>, index: usize) -> hoi4d_tool::Object {
         ("neededBy", ids(&mut tree.after(index, Relation::Dependency))),
         ("subTechnologies", ids(&mut tree.after(index, Relation::SubTechnology))),
         ("offers", ids(&mut tree.after(index, Relation::Offers))),
-        (
-            "exclusiveWith",
-            ids(&mut tree
-                .after(index, Relation::Exclusive)
-                .chain(tree.before(index, Relation::Exclusive))),
-        ),
+        ("exclusiveWith", ids(&mut tree.rivals(index))),
         (
             "unlocks",
             tech.unlocks.iter().map(|(kind, id)| json!({"kind": kind, "id": id})).collect(),
         ),
         (
             "undefinedLinks",
-            tree.dangling
-                .iter()
-                .filter(|link| link.0 == index)
-                .map(|(_, relation, id)| json!({"relation": relation, "id": id}))
-                .collect(),
+            tech.dangling.iter().map(|(it, id)| json!({"relation": it, "id": id})).collect(),
         ),
     ];
     let is_said = |value: &Value| !value.is_null() && *value != json!([]);
@@ -73,10 +65,8 @@ impl Inquiry<'_> {
             .into_iter()
             .partition(|granted| granted.is_bonus());
         for (name, all) in [("grantedBy", given), ("bonuses", bonuses)] {
-            let page =
-                Page::of(all, self.arguments.offset, self.arguments.limit.unwrap_or(SHOWN_GRANTS));
-            page.map(|granted| Ok::<_, ToolError>(granted.show(self.context)))?
-                .put(&mut data, name);
+            let paging = self.arguments.paging.or(SHOWN_GRANTS);
+            paging.put(&mut data, name, all, |granted| granted.show(self.context));
         }
         Ok(data)
     }
@@ -96,25 +86,19 @@ impl Inquiry<'_> {
         let members: HashSet<_> = reached.iter().copied().collect();
         let show = |index| {
             let (mut shown, links) = (self.brief(index), facts(tree, index));
-            let is_member = |id: &&Value| {
-                id.as_str()
-                    .and_then(|id| tree.find(id))
-                    .is_some_and(|other| members.contains(&other))
-            };
             for name in
                 ["needsAnyOf", "needsAllOf", "subTechnologyOf", "offeredBy", "exclusiveWith"]
             {
                 links.get(name).inspect(|&ids| shown[name] = ids.clone());
             }
-            let onward = links
-                .get("leadsTo")
-                .and_then(Value::as_array)
-                .filter(|ids| index == start || !ids.iter().all(|id| is_member(&id)));
-            onward.inspect(|&ids| shown["leadsTo"] = json!(ids));
+            if index == start || tree.after(index, Relation::Path).any(|it| !members.contains(&it))
+            {
+                links.get("leadsTo").inspect(|&ids| shown["leadsTo"] = ids.clone());
+            }
             shown
         };
         let mut data = json!({});
-        self.list(&mut data, "technologies", reached.clone(), show);
+        self.paging.put(&mut data, "technologies", reached, show);
         Ok(data)
     }
 }

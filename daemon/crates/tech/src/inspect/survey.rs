@@ -1,19 +1,20 @@
 //! The modes that survey many technologies.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use hashbrown::HashSet;
-use hoi4d_check::{Checker, is_unresolved, show_in_files};
-use hoi4d_index::Definition;
+use hashbrown::{HashMap, HashSet};
+use hoi4d_check::{Checker, has_every_layer, is_unresolved, show_in_files};
+use hoi4d_index::{Definition, Reference, Snapshot};
 use hoi4d_rules::Kind;
-use hoi4d_tool::{Finding, Page, ToolError, kinds_meant_by, symbol_not_found};
+use hoi4d_tool::{Finding, ToolError, kinds_meant_by, merge, symbol_not_found};
 use serde_json::{Value, json};
 
 use super::Inquiry;
 use crate::folder::Folder;
 use crate::grants::{self, Granted};
 use crate::lints;
-use crate::tree::{FOLDERS, Relation};
+use crate::tech::Relation;
+use crate::tree::FOLDERS;
 
 const WORST: usize = 10;
 const FEW: usize = 4;
@@ -24,29 +25,24 @@ impl<'a> Inquiry<'a> {
         filter.technology_id.is_some() || filter.folder_id.is_some() || filter.category_id.is_some()
     }
 
-    /// Worst first, and how many more only an absent game could settle.
-    fn findings(&self, selected: &[usize]) -> Result<(Vec<Finding>, usize), ToolError> {
-        let (snapshot, checker) = (self.context.snapshot, Checker::of(self.context));
+    fn findings(&self, selected: &[usize]) -> Result<Vec<Finding>, ToolError> {
+        let snapshot = self.context.snapshot;
+        let checker = Checker { lints: &[lints::LINT], ..Checker::of(self.context) };
+        let mut files: Vec<_> = FOLDERS.iter().flat_map(|it| snapshot.files_under(it)).collect();
+        let blocks = || selected.iter().map(|&index| self.tree.techs[index].found);
+        files.retain(|&it| {
+            it.is_in_mod() && (!self.is_filtered() || blocks().any(|own| own.file == it))
+        });
         let mut findings: Vec<_> = lints::doubtful(&self.tree).collect();
-        for file in FOLDERS
-            .into_iter()
-            .flat_map(|folder| snapshot.files_under(folder))
-            .filter(|file| file.is_in_mod())
-        {
+        findings.retain(|finding| !self.context.host.ignores().iter().any(|it| it.covers(finding)));
+        for file in files {
             findings.extend(checker.file(snapshot, file)?);
         }
-        let holds = |finding: &Finding, found: Definition<'_>| {
+        let holds = |found: Definition<'_>, finding: &Finding| {
             found.span().contains(finding.span.start) && *found.file.path() == finding.path
         };
-        findings.retain(|finding| {
-            !self.is_filtered()
-                || selected.iter().any(|&index| holds(finding, self.tree.techs[index].found))
-        });
-        let all = findings.len();
-        findings.retain(|finding| !is_unresolved(finding));
-        findings.sort_by(|a, b| (a.severity, &a.path, a.span).cmp(&(b.severity, &b.path, b.span)));
-        let unresolved = all - findings.len();
-        Ok((findings, unresolved))
+        findings.retain(|finding| !self.is_filtered() || blocks().any(|it| holds(it, finding)));
+        Ok(findings)
     }
 
     pub(super) fn scan(&self) -> Result<Value, ToolError> {
@@ -57,29 +53,33 @@ impl<'a> Inquiry<'a> {
         techs()
             .flat_map(|tech| &tech.outgoing)
             .for_each(|&link| *links.entry(tree.links[link].relation).or_default() += 1);
-        let (findings, _) = self.findings(&selected)?;
+        let findings = self.findings(&selected)?;
+        let mut findings: Vec<_> = findings.iter().filter(|it| !is_unresolved(it)).collect();
+        findings.sort_by_key(|finding| (finding.severity, &finding.path, finding.span));
+        let worst = show_in_files(self.context.snapshot, &findings[..findings.len().min(WORST)])?;
+        let folders: HashSet<_> = techs().flat_map(|tech| &tech.places).map(|it| &it.0).collect();
         let mut data = json!({
             "summary": {
                 "technologies": kinds.get("technology").copied().unwrap_or(0),
                 "kinds": kinds,
                 "inMod": techs().filter(|tech| tech.found.file.is_in_mod()).count(),
                 "doctrines": techs().filter(|tech| tech.is_doctrine).count(),
-                "folders": techs().flat_map(|tech| &tech.places).map(|(name, _)| name).collect::<HashSet<_>>().len(),
+                "folders": folders.len(),
                 "categories": techs().flat_map(|tech| &tech.categories).collect::<HashSet<_>>().len(),
                 "links": links,
                 "unlocks": techs().map(|tech| tech.unlocks.len()).sum::<usize>(),
             },
-            "findings": show_in_files(self.context.snapshot, &findings.iter().take(WORST).collect::<Vec<_>>())?,
+            "findings": worst,
             "findingsTotal": findings.len(),
         });
         if self.is_filtered() {
-            self.list(&mut data, "technologies", selected, |index| self.brief(index));
+            self.paging.put(&mut data, "technologies", selected, |index| self.brief(index));
         }
         Ok(data)
     }
 
     pub(super) fn lint(&self) -> Result<Value, ToolError> {
-        let (findings, unresolved) = self.findings(&self.tree.select(&self.arguments.filter)?)?;
+        let findings = self.findings(&self.tree.select(&self.arguments.filter)?)?;
         let codes = &self.arguments.codes;
         let is_wanted = |finding: &&Finding| {
             codes.is_empty()
@@ -87,13 +87,8 @@ impl<'a> Inquiry<'a> {
                     .iter()
                     .any(|code| code == finding.code() || json!(finding.severity) == *code)
         };
-        let findings: Vec<_> = findings.iter().filter(is_wanted).collect();
-        let mut counts: BTreeMap<_, usize> = BTreeMap::new();
-        findings.iter().for_each(|finding| *counts.entry(finding.code()).or_default() += 1);
-        let mut data = json!({"counts": counts, "unresolvedCount": unresolved});
-        let Page { items, total, next } = self.page(findings);
-        Page { items: show_in_files(self.context.snapshot, &items)?, total, next }
-            .put(&mut data, "findings");
+        let (wanted, mut data) = (findings.iter().filter(is_wanted).collect(), json!({}));
+        Checker::of(self.context).list(self.context.snapshot, wanted, self.paging, &mut data)?;
         Ok(data)
     }
 
@@ -115,16 +110,19 @@ impl<'a> Inquiry<'a> {
                 format!("{}:{}", folder.container.file.path(), folder.container.line())
             });
             let shown = if self.is_filtered() { roots.len() } else { roots.len().min(FEW) };
-            Ok::<_, ToolError>(
-                json!({"id": name, "technologies": members.len(), "years": years().min().zip(years().max()), "roots": roots[..shown], "rootsTotal": roots.len(), "gui": gui}),
-            )
+            Ok::<_, ToolError>(json!({
+                "id": name,
+                "technologies": members.len(),
+                "years": years().min().zip(years().max()),
+                "roots": roots[..shown],
+                "rootsTotal": roots.len(),
+                "gui": gui,
+            }))
         };
+        let names =
+            self.arguments.filter.folder_id.as_deref().map_or(tree.folders(), |it| vec![it]);
         let mut data = json!({});
-        self.page(
-            self.arguments.filter.folder_id.as_deref().map_or(tree.folders(), |name| vec![name]),
-        )
-        .map(show)?
-        .put(&mut data, "folders");
+        self.paging.page(names).map(show)?.put(&mut data, "folders");
         Ok(data)
     }
 
@@ -152,11 +150,16 @@ impl<'a> Inquiry<'a> {
             return Err(symbol_not_found(snapshot, &kinds.unwrap_or(Vec::from_iter(unlocked)), id));
         }
         let mut data = json!({});
-        self.list(&mut data, "unlocks", found, |(index, kind, id)| {
+        self.paging.put(&mut data, "unlocks", found, |(index, kind, id)| {
             let tech = self.tree.techs[index].found;
+            let mut shown = json!({"technology": tech.id()});
+            merge(&mut shown, json!(self.context.cite(tech.file)));
+            merge(&mut shown, json!({"line": tech.line(), "kind": kind.name(), "id": id}));
             // Without the game, what the mod does not define may exist all the same.
-            let is_defined = Some(snapshot.is_defined(kind, id)).filter(|&defined| defined || snapshot.has_game());
-            json!({"technology": tech.id(), "path": self.context.cite(tech.file).path, "rootKind": tech.file.root_kind(), "line": tech.line(), "kind": kind.name(), "id": id, "defined": is_defined})
+            let is_defined = snapshot.is_defined(kind, id);
+            shown["defined"] =
+                json!((is_defined || has_every_layer(snapshot)).then_some(is_defined));
+            shown
         });
         Ok(data)
     }
@@ -176,37 +179,33 @@ impl<'a> Inquiry<'a> {
             .iter()
             .flat_map(|&index| &tree.techs[index].categories)
             .for_each(|category| counts.entry(category).or_default()[0] += 1);
-        let (by_category, by_id): (Vec<_>, Vec<_>) =
-            bonuses.iter().map(|granted| &granted.grant).partition(|grant| grant.is_category);
-        by_category.iter().for_each(|grant| counts.entry(&grant.target).or_default()[1] += 1);
-        let has_bonus = |name: &str| counts.get(name).is_some_and(|[_, bonuses]| *bonuses > 0);
-        let uncovered = selected
-            .iter()
-            .map(|&index| &tree.techs[index])
-            .filter(|tech| tech.found.kind() == Kind::TECHNOLOGY && !tech.places.is_empty());
-        let uncovered: Vec<_> = uncovered
-            .filter(|tech| {
-                by_id.iter().all(|grant| grant.target != tech.id())
-                    && !tech.categories.iter().any(|name| has_bonus(name))
-            })
-            .collect();
+        let grants = || bonuses.iter().map(|granted| &granted.grant);
+        for grant in grants().filter(|grant| grant.is_category) {
+            counts.entry(&grant.target).or_default()[1] += 1;
+        }
+        let boosted: HashSet<_> = grants().map(|it| (it.target.as_str(), it.is_category)).collect();
+        let uncovered = selected.iter().map(|&index| &tree.techs[index]).filter(|tech| {
+            tech.found.kind() == Kind::TECHNOLOGY
+                && !tech.places.is_empty()
+                && !grants::targets(tech).any(|target| boosted.contains(&target))
+        });
         let mut categories: Vec<_> = counts.iter().filter(|(_, [techs, _])| *techs > 0).collect();
         categories.sort_by_key(|(_, [techs, bonuses])| (*bonuses, std::cmp::Reverse(*techs)));
         let mut data = json!({"bonusCount": bonuses.len()});
-        self.list(
+        self.paging.put(
             &mut data,
             "categories",
             categories,
             |(id, [techs, bonuses])| json!({"id": id, "technologies": techs, "bonuses": bonuses}),
         );
-        self.list(&mut data, "withoutAnyBonus", uncovered, |tech| tech.id());
+        self.paging.put(&mut data, "withoutAnyBonus", uncovered, |tech| tech.id());
         if self.is_filtered() {
             let is_meant = |granted: &&Granted<'_>| {
                 self.arguments.filter.category_id.as_ref().is_none_or(|category| {
                     granted.grant.is_category && granted.grant.target == *category
                 })
             };
-            self.list(&mut data, "bonuses", bonuses.iter().filter(is_meant).collect(), |granted| {
+            self.paging.put(&mut data, "bonuses", bonuses.iter().filter(is_meant), |granted| {
                 granted.show(self.context)
             });
         }
@@ -215,42 +214,47 @@ impl<'a> Inquiry<'a> {
 
     pub(super) fn helper_expansion(&self) -> Result<Value, ToolError> {
         let snapshot = self.context.snapshot;
-        let is_helper = |owner: &Definition<'_>| owner.kind() == Kind::SCRIPTED_EFFECT;
-        let mut found = self.grants(&self.tree.select(&self.arguments.filter)?)?;
-        // The scripted effects that lead to a grant, and then everything else that calls those.
-        let callers = |granted: &Granted<'a>| {
-            let (mut helpers, mut others, mut next) =
-                (Vec::from_iter(granted.owner().filter(is_helper)), Vec::new(), 0);
-            while let Some(&helper) = helpers.get(next) {
-                for call in snapshot.usages(Kind::SCRIPTED_EFFECT, helper.id()) {
-                    match call.owner().filter(is_helper) {
-                        Some(outer) => helpers.extend((!helpers.contains(&outer)).then_some(outer)),
-                        None => others.push(call),
-                    }
-                }
-                next += 1;
-            }
-            (helpers, others)
-        };
         let root = self.arguments.target_id.as_deref();
         if let Some(id) = root.filter(|id| !snapshot.is_defined(Kind::SCRIPTED_EFFECT, id)) {
             return Err(symbol_not_found(snapshot, &[Kind::SCRIPTED_EFFECT], id));
         }
-        found.retain(|granted| {
-            granted.owner().is_some_and(|owner| is_helper(&owner))
-                && root
-                    .is_none_or(|root| callers(granted).0.iter().any(|helper| helper.id() == root))
-        });
+        let found = self.grants(&self.tree.select(&self.arguments.filter)?)?;
+        let mut found: Vec<_> =
+            found.into_iter().filter_map(|it| Some((helper_id(it.owner())?, it))).collect();
+        if let Some(root) = root {
+            let mut is_under = HashMap::new();
+            found.retain(|&(id, _)| {
+                *is_under.entry(id).or_insert_with(|| callers(snapshot, id).0.contains(root))
+            });
+        }
         let mut data = json!({});
-        self.list(&mut data, "grants", found, |granted| {
-            let (mut shown, (_, others)) = (granted.show(self.context), callers(&granted));
-            let name = |call: &hoi4d_index::Reference<'_>| {
-                call.owner().map_or(call.file.path().stem().into(), |owner| owner.id().to_owned())
-            };
-            (shown["calledBy"], shown["calledByTotal"]) =
-                (others.iter().take(FEW).map(name).collect(), others.len().into());
+        self.paging.put(&mut data, "grants", found, |(helper, granted)| {
+            let (mut shown, (_, others)) = (granted.show(self.context), callers(snapshot, helper));
+            let name =
+                |call: &Reference<'a>| call.owner().map_or(call.file.path().stem(), Definition::id);
+            shown["calledBy"] = others.iter().take(FEW).map(name).collect();
+            shown["calledByTotal"] = others.len().into();
             shown
         });
         Ok(data)
     }
+}
+
+fn helper_id(owner: Option<Definition<'_>>) -> Option<&str> {
+    owner.filter(|owner| owner.kind() == Kind::SCRIPTED_EFFECT).map(Definition::id)
+}
+
+/// A scripted effect with those that lead to it, and the calls to them from everything else.
+fn callers<'a>(snapshot: &'a Snapshot, helper: &'a str) -> (HashSet<&'a str>, Vec<Reference<'a>>) {
+    let (mut helpers, mut others) = (HashSet::<_>::from([helper]), Vec::new());
+    let mut unread = VecDeque::from([helper]);
+    while let Some(helper) = unread.pop_front() {
+        for call in snapshot.usages(Kind::SCRIPTED_EFFECT, helper) {
+            match helper_id(call.owner()) {
+                Some(outer) => unread.extend(helpers.insert(outer).then_some(outer)),
+                None => others.push(call),
+            }
+        }
+    }
+    (helpers, others)
 }

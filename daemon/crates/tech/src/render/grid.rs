@@ -11,7 +11,8 @@ use serde_json::json;
 
 use super::{icon, mark};
 use crate::folder::{Folder, Slot};
-use crate::tree::{Relation, Tree};
+use crate::tech::Relation;
+use crate::tree::Tree;
 
 /// Below this, names cannot be read.
 const SMALLEST_SCALE: f32 = 0.7;
@@ -43,7 +44,7 @@ pub(super) fn draw(
     captions(&mut scene, art, folder, area, shown[0].is_sideways);
     for link in &tree.links {
         let Some((from, to)) = slots.get(&link.from).zip(slots.get(&link.to)) else { continue };
-        let (a, b) = (from.centre, to.centre);
+        let (a, b) = (from.rect.centre(), to.rect.centre());
         match link.relation {
             Relation::Path => {
                 let bend =
@@ -62,8 +63,9 @@ pub(super) fn draw(
     scene.fit(16.0);
 
     let (side, bounds) = (INLINE_SIDE / SMALLEST_SCALE, scene.bounds);
-    let centre =
-        subject.and_then(|index| slots.get(&index)).map_or(bounds.corner(), |slot| slot.centre);
+    let centre = subject
+        .and_then(|index| slots.get(&index))
+        .map_or(bounds.corner(), |slot| slot.rect.centre());
     let start = |centre: f32, low: f32, length: f32| {
         (centre - side / 2.0).min(low + length - side).max(low)
     };

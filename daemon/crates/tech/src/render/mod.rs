@@ -4,17 +4,20 @@ mod diagram;
 mod grid;
 
 use hoi4d_rules::Kind;
-use hoi4d_scene::{Art, Cutout, Mark, Output};
+use hoi4d_scene::{Art, Cutout, Mark, Output, Rendering};
 use hoi4d_tool::{Context, INVALID_ARGUMENTS, Object, Reply, Tool, ToolError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::folder::Folder;
-use crate::tree::{Filter, Tech, Tree};
+use crate::tech::Tech;
+use crate::tree::{Filter, Tree};
 
 pub(crate) fn tool() -> Tool {
-    Tool::new("tech", "tech_render", "Draw a technology folder as the game lays it out, or what surrounds one technology or doctrine.", render)
+    let description = "Draw a technology folder as the game lays it out, or what surrounds one \
+        technology or doctrine.";
+    Tool::new("tech", "tech_render", description, render)
         .example(r#"{"folderId": "works_folder"}"#)
         .example(r#"{"view": "technology", "technologyId": "fen_steam_pumps"}"#)
         .shorthands(shorthands)
@@ -30,9 +33,8 @@ struct Arguments {
     /// The default is 150.
     #[schemars(range(min = 1, max = 2_000))]
     max_nodes: Option<usize>,
-    language: Option<String>,
-    #[serde(default)]
-    outputs: Vec<Output>,
+    #[serde(flatten)]
+    rendering: Rendering,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -60,10 +62,18 @@ enum View {
     Unlocks,
     /// Years and costs.
     Metadata,
-    /// Green has a name and an icon, and red lacks one.
+    /// Green has a name and an icon, and red lacks one. Grey lacks one that the absent game may have.
     Assets,
     /// Links to what nothing defines.
     Unresolved,
+}
+
+impl View {
+    /// Whether its arrows are the links between technologies.
+    fn shows_links(self) -> bool {
+        use View::*;
+        matches!(self, Dependencies | Technology | Doctrine | Exclusive | Metadata | Assets)
+    }
 }
 
 fn shorthands(arguments: &mut Object) {
@@ -72,10 +82,8 @@ fn shorthands(arguments: &mut Object) {
 }
 
 fn render(context: &Context<'_>, mut arguments: Arguments) -> Result<Reply, ToolError> {
-    let (tree, art) = (
-        Tree::of(context.snapshot)?,
-        Art::in_language(context.snapshot, arguments.language.as_deref())?,
-    );
+    let (tree, art) = (Tree::of(context.snapshot)?, arguments.rendering.art(context)?);
+    let outputs = &arguments.rendering.outputs;
     let subject = arguments.filter.technology_id.as_deref().map(|id| tree.named(id)).transpose()?;
     let mut view = arguments.view.unwrap_or(match &arguments.filter {
         Filter { folder_id: Some(_), .. } => View::Folder,
@@ -84,6 +92,12 @@ fn render(context: &Context<'_>, mut arguments: Arguments) -> Result<Reply, Tool
         _ => View::Summary,
     });
     let mut reply = Reply::ok("TECH_RENDERED", json!({"view": view}));
+    reply.unread = match view {
+        View::Summary => vec!["technologyId", "folderId", "categoryId"],
+        View::Folder => vec!["categoryId"],
+        _ if view.shows_links() && subject.is_some() => vec!["folderId", "categoryId"],
+        _ => vec![],
+    };
     if view == View::Folder {
         let subjects_folder =
             subject.and_then(|index| Some(tree.techs[index].places.first()?.0.clone()));
@@ -97,7 +111,8 @@ fn render(context: &Context<'_>, mut arguments: Arguments) -> Result<Reply, Tool
             Folder::of(context.snapshot, &tree, &name)?.filter(|folder| !folder.items.is_empty())
         {
             reply.data["layout"] = "gui".into();
-            grid::draw(&mut reply, &art, &tree, (&name, &folder), subject, &arguments.outputs)?;
+            reply.unread.push("maxNodes");
+            grid::draw(&mut reply, &art, &tree, (&name, &folder), subject, outputs)?;
             return Ok(reply);
         }
         reply.data["layout"] = "automatic".into();
@@ -107,12 +122,9 @@ fn render(context: &Context<'_>, mut arguments: Arguments) -> Result<Reply, Tool
         (view, arguments.filter) =
             (View::Dependencies, Filter { folder_id: Some(name), ..Filter::default() });
     }
-    let (diagram, left_out) =
-        diagram::of(&art, &tree, view, &arguments.filter, arguments.max_nodes.unwrap_or(150))?;
-    if left_out > 0 {
-        reply.data["pastMaxNodes"] = left_out.into();
-    }
-    diagram.attach(&mut reply, &art, "technologies", &arguments.outputs)?;
+    let limit = arguments.max_nodes.unwrap_or(150);
+    let diagram = diagram::of(&art, &tree, view, &arguments.filter, limit)?;
+    diagram.attach(&mut reply, &art, "technologies", outputs)?;
     Ok(reply)
 }
 

@@ -8,7 +8,7 @@ use crate::board::Board;
 /// How many free places are compared for a group of focuses.
 const PLACES: usize = 12;
 /// How far a focus with a fault is moved, in columns and rows.
-const REACH: (i32, i32) = (8, 2);
+const REACH: Cell = Cell { x: 8, layer: 2 };
 const PASSES: usize = 4;
 /// Pairs of links looked at while mending.
 const MAX_STEPS: usize = 150_000_000;
@@ -102,15 +102,18 @@ impl Board<'_> {
             |&shift: &i32| cells.iter().all(|cell| self.near(moved(cell, shift)).next().is_none());
         let outwards = (1..).map(|step| if step % 2 == 0 { step / 2 } else { -(step / 2) });
         let free = outwards.map(|by| ideal + by).filter(|&shift| shift >= least).filter(is_free);
-        let places = if group.len() * self.link_count() > 1_000_000 { 1 } else { PLACES };
+        let places = if group.len() * self.links.len() > 1_000_000 { 1 } else { PLACES };
         let candidates: Vec<_> = free.take(places).collect();
         let mut put = |shift: i32| {
             group
                 .iter()
                 .zip(&cells)
                 .for_each(|(&focus, cell)| self.put(focus, Some(moved(cell, shift))));
-            let (faults, looks) = if places == 1 { (0, 0) } else { self.cost_of(group) };
-            ((shift - ideal) * side < 0, faults + looks + i64::from((shift - ideal).abs()))
+            let cost = match places {
+                1 => 0,
+                _ => self.faults_of(group, &self.links, i64::MAX) + self.looks_of(group),
+            };
+            ((shift - ideal) * side < 0, cost + i64::from((shift - ideal).abs()))
         };
         let best = candidates.into_iter().min_by_key(|&shift| put(shift));
         put(best.unwrap_or(ideal));
@@ -122,42 +125,48 @@ impl Board<'_> {
         for _ in 0..PASSES {
             let mut has_moved = false;
             for &focus in movable {
-                let Some(home) = self.cell(focus).filter(|_| steps < MAX_STEPS) else { continue };
-                let links = self.tree.parents(focus).count() + self.tree.children[focus].len();
-                let price = self.link_count() * links.max(1);
-                let is_touching = self.near(home).any(|other| other != focus);
-                let (faults, looks) = self.cost_of(&[focus]);
-                steps += price;
-                if faults == 0 || is_touching {
-                    continue;
+                if steps < MAX_STEPS {
+                    has_moved |= self.improve(focus, least, &mut steps);
                 }
-                let mut best = (faults + looks, home);
-                self.put(focus, None);
-                for layer in (home.layer - REACH.1).max(0)..=home.layer + REACH.1 {
-                    let row = ((home.x - REACH.0).max(least)..=home.x + REACH.0)
-                        .map(|x| Cell { x, layer });
-                    if !self.keeps_order(focus, layer) {
-                        continue;
-                    }
-                    for cell in
-                        row.filter(|&cell| self.near(cell).next().is_none()).collect::<Vec<_>>()
-                    {
-                        self.put(focus, Some(cell));
-                        let (new_faults, looks) = self.cost_of(&[focus]);
-                        self.put(focus, None);
-                        steps += price;
-                        if new_faults < faults && new_faults + looks < best.0 {
-                            best = (new_faults + looks, cell);
-                        }
-                    }
-                }
-                self.put(focus, Some(best.1));
-                has_moved |= best.1 != home;
             }
             if !has_moved {
                 break;
             }
         }
+    }
+
+    /// Gives whether the focus moved. It goes no further left than the column `least`.
+    fn improve(&mut self, focus: usize, least: i32, steps: &mut usize) -> bool {
+        let is_apart = |&home: &Cell| self.near(home).all(|other| other == focus);
+        let Some(home) = self.cell(focus).filter(is_apart) else { return false };
+        let links = self.links_around(focus, REACH);
+        let own = self.tree.parents(focus).count() + self.tree.children[focus].len();
+        let price = links.len() * own.max(1);
+        *steps += self.links.len() + price;
+        let faults = self.faults_of(&[focus], &links, i64::MAX);
+        if faults == 0 {
+            return false;
+        }
+        let (mut least_cost, mut best) = (faults + self.looks_of(&[focus]), home);
+        self.put(focus, None);
+        let rows = (home.layer - REACH.layer).max(0)..=home.layer + REACH.layer;
+        let columns = (home.x - REACH.x).max(least)..=home.x + REACH.x;
+        let free: Vec<_> = rows
+            .filter(|&layer| self.keeps_order(focus, layer))
+            .flat_map(|layer| columns.clone().map(move |x| Cell { x, layer }))
+            .filter(|&cell| self.near(cell).next().is_none())
+            .collect();
+        *steps += price * free.len();
+        for cell in free {
+            self.put(focus, Some(cell));
+            let fewer = self.faults_of(&[focus], &links, faults);
+            let cost = (fewer < faults).then(|| fewer + self.looks_of(&[focus]));
+            if let Some(cost) = cost.filter(|&cost| cost < least_cost) {
+                (least_cost, best) = (cost, cell);
+            }
+        }
+        self.put(focus, Some(best));
+        best != home
     }
 
     fn keeps_order(&self, focus: usize, layer: i32) -> bool {

@@ -28,7 +28,8 @@ pub(crate) struct Board<'a> {
     cells: Vec<Option<Cell>>,
     /// Column, row and focus.
     columns: BTreeSet<(i32, i32, usize)>,
-    links: Vec<(usize, usize)>,
+    /// From prerequisite to dependant.
+    pub(crate) links: Vec<(usize, usize)>,
 }
 
 /// A link between two focuses on the board.
@@ -130,7 +131,7 @@ impl<'a> Board<'a> {
             let is_same = self.cells[a] == self.cells[b];
             *if is_same { &mut measures.overlaps } else { &mut measures.too_close } += 1;
         }
-        let mut lines: Vec<_> = self.lines().collect();
+        let mut lines: Vec<_> = self.lines(&self.links).collect();
         lines.sort_by_key(|line| line.rows().0);
         for (at, line) in lines.iter().enumerate() {
             let level = lines[at + 1..].iter().take_while(|other| other.rows().0 < line.rows().1);
@@ -146,29 +147,41 @@ impl<'a> Board<'a> {
         measures
     }
 
-    /// What these focuses cost where they stand: in faults, and in length and balance.
-    pub(crate) fn cost_of(&self, focuses: &[usize]) -> (i64, i64) {
-        let (mut faults, mut looks, mut own) = (0, 0, Vec::new());
-        for &focus in focuses {
-            let Some(cell) = self.cells[focus] else { continue };
-            let parents = self.tree.parents(focus).filter(|parent| !focuses.contains(parent));
-            own.extend(parents.filter_map(|parent| self.line(parent, focus)));
-            own.extend(
-                self.tree.children[focus].iter().filter_map(|&child| self.line(focus, child)),
-            );
-            looks += self.off_centre(focus)
-                + self.tree.parents(focus).map(|it| self.off_centre(it)).sum::<i64>();
-            for other in self.tree.exclusions[focus].iter().filter_map(|&other| self.cells[other]) {
-                looks += 2 * i64::from((cell.x - other.x).abs())
-                    + ASKEW * i64::from(cell.layer != other.layer);
-            }
+    /// The links that can bear on the faults of a focus while it stays within `reach` of its cell.
+    pub(crate) fn links_around(&self, focus: usize, reach: Cell) -> Vec<(usize, usize)> {
+        let Some(cell) = self.cells[focus] else { return Vec::new() };
+        let (mut left, mut right) = (cell.x - reach.x, cell.x + reach.x);
+        let (mut top, mut bottom) = (cell.layer - reach.layer, cell.layer + reach.layer);
+        let linked = self.tree.parents(focus).chain(self.tree.children[focus].iter().copied());
+        for other in linked.filter_map(|other| self.cells[other]) {
+            (left, right) = (left.min(other.x), right.max(other.x));
+            (top, bottom) = (top.min(other.layer), bottom.max(other.layer));
         }
+        let is_near = |Line { from, to, .. }: &Line| {
+            (from.x.min(to.x) <= right)
+                & (from.x.max(to.x) >= left)
+                & (from.layer.min(to.layer) <= bottom)
+                & (from.layer.max(to.layer) >= top)
+        };
+        self.lines(&self.links).filter(is_near).map(|line| (line.parent, line.child)).collect()
+    }
+
+    /// What the faults of these focuses cost, against some links. Counting stops at `enough`.
+    pub(crate) fn faults_of(
+        &self,
+        focuses: &[usize],
+        links: &[(usize, usize)],
+        enough: i64,
+    ) -> i64 {
+        let (own, mut faults) = (self.lines_of(focuses), 0);
         for line in &own {
             faults += UPWARD * i64::from(line.from.layer >= line.to.layer);
             faults += THROUGH * i64::from(self.meets_focus(line));
-            looks += line.length();
         }
-        for other in self.lines() {
+        for other in self.lines(links) {
+            if faults >= enough {
+                break;
+            }
             faults += CROSSING * own.iter().filter(|line| self.cross(line, &other)).count() as i64;
             let is_in_way = |&&focus: &&usize| {
                 self.cells[focus].is_some_and(|cell| {
@@ -179,11 +192,22 @@ impl<'a> Board<'a> {
             };
             faults += THROUGH * focuses.iter().filter(is_in_way).count() as i64;
         }
-        (faults, looks)
+        faults
     }
 
-    pub(crate) fn link_count(&self) -> usize {
-        self.links.len()
+    /// What these focuses cost in length of line and in balance.
+    pub(crate) fn looks_of(&self, focuses: &[usize]) -> i64 {
+        let mut looks = self.lines_of(focuses).iter().map(Line::length).sum();
+        for &focus in focuses {
+            let Some(cell) = self.cells[focus] else { continue };
+            looks += self.off_centre(focus)
+                + self.tree.parents(focus).map(|it| self.off_centre(it)).sum::<i64>();
+            for other in self.tree.exclusions[focus].iter().filter_map(|&other| self.cells[other]) {
+                looks += 2 * i64::from((cell.x - other.x).abs())
+                    + ASKEW * i64::from(cell.layer != other.layer);
+            }
+        }
+        looks
     }
 
     fn in_column(&self, x: i32, first: i32, end: i32) -> impl Iterator<Item = usize> {
@@ -194,8 +218,19 @@ impl<'a> Board<'a> {
         Some(Line { parent, child, from: self.cells[parent]?, to: self.cells[child]? })
     }
 
-    fn lines(&self) -> impl Iterator<Item = Line> {
-        self.links.iter().filter_map(|&(parent, child)| self.line(parent, child))
+    fn lines(&self, links: &[(usize, usize)]) -> impl Iterator<Item = Line> {
+        links.iter().filter_map(|&(parent, child)| self.line(parent, child))
+    }
+
+    /// Those that start or end at one of these focuses, which are sorted.
+    fn lines_of(&self, focuses: &[usize]) -> Vec<Line> {
+        let mut lines = Vec::new();
+        for &focus in focuses {
+            let parents = self.tree.parents(focus).filter(|it| focuses.binary_search(it).is_err());
+            lines.extend(parents.filter_map(|parent| self.line(parent, focus)));
+            lines.extend(self.tree.children[focus].iter().filter_map(|&it| self.line(focus, it)));
+        }
+        lines
     }
 
     fn cross(&self, a: &Line, b: &Line) -> bool {

@@ -3,12 +3,8 @@
 use std::collections::BTreeMap;
 
 use hoi4d_eval::{SCENARIO_HELP, Scenario};
-use hoi4d_index::Snapshot;
-use hoi4d_rules::Kind;
 use hoi4d_scene::Art;
-use hoi4d_tool::{
-    Context, Finding, Page, Reply, Severity, Tool, ToolError, merge, rename_field, tidy,
-};
+use hoi4d_tool::{Context, Page, Reply, Severity, Tool, ToolError, merge, rename_field, tidy};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,10 +13,7 @@ use crate::FAMILY;
 use crate::board::Board;
 use crate::branches::{Branch, Forest};
 use crate::detail::detail;
-use crate::lint::missing_shines;
-use crate::problems::{
-    FOCUS_DUPLICATE_ID, FOCUS_ICON_MISSING, FOCUS_LOCALISATION_KEY_MISSING, Problems,
-};
+use crate::findings::findings;
 use crate::select::{self, Selector, Situation};
 use crate::source::Origin;
 use crate::tree::Tree;
@@ -29,7 +22,6 @@ const BRANCHES_SHOWN: usize = 24;
 /// What a page takes at most: by default, and when the caller sets a limit.
 const PAGE_BYTES: usize = 3_500;
 const FULL_PAGE_BYTES: usize = 24_000;
-/// Without the game, every icon of the game is a note.
 const NOTES_SHOWN: usize = 8;
 
 pub(crate) fn tool() -> Tool {
@@ -44,11 +36,9 @@ pub(crate) fn tool() -> Tool {
         .shorthands(|arguments| {
             select::shorthands(arguments);
             rename_field(arguments, &["focus"], "focusId");
-            // These shaped the other server's trial layout. Here positions are the game's.
-            arguments.retain(|key, _| {
-                !matches!(key.as_str(), "laneSpacing" | "nodeSpacing" | "previous")
-            });
         })
+        // These shape the trial layout of hoi4-agent-tools. Here positions are the game's.
+        .ignores(&["laneSpacing", "nodeSpacing", "previous"])
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -92,7 +82,8 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
             summary(context, tree)
         });
         data["next"] = "Give a `treeId` for its findings and layout.".into();
-        return Ok(Reply::ok("FOCUS_INSPECTED", data));
+        let unread = vec!["scenario", "list", "language"];
+        return Ok(Reply { unread, ..Reply::ok("FOCUS_INSPECTED", data) });
     }
     let tree = real[0];
     let focus = focus_id.as_deref().map(|id| tree.find(id)).transpose()?;
@@ -193,10 +184,11 @@ pub(crate) fn row(
 }
 
 pub(crate) fn listed_branches(art: &Art<'_>, tree: &Tree<'_>, branches: &[Branch]) -> Value {
-    let mut sizes: Vec<_> = branches.iter().map(|branch| branch.focuses.len()).collect();
-    sizes.sort_unstable_by(|a, b| b.cmp(a));
-    let least = sizes.get(BRANCHES_SHOWN).map_or(0, |size| size + 1);
-    let largest = branches.iter().filter(|branch| branch.focuses.len() >= least);
+    let mut largest: Vec<_> = (0..branches.len()).collect();
+    largest.sort_by_key(|&at| std::cmp::Reverse(branches[at].focuses.len()));
+    largest.truncate(BRANCHES_SHOWN);
+    largest.sort_unstable();
+    let largest = largest.into_iter().map(|at| &branches[at]);
     let show = |branch: &Branch| {
         let top = &tree.focuses[branch.top];
         json!({"id": top.id, "title": art.title(top.title_key()), "focusCount": branch.focuses.len()})
@@ -219,66 +211,4 @@ fn shape(art: &Art<'_>, tree: &Tree<'_>, situation: &Situation) -> Value {
     let forest = Forest::new(tree, showing);
     merge(&mut shape, listed_branches(art, tree, &forest.branches(&forest.roots, &showing.cells)));
     shape
-}
-
-/// Worst first, and within that one of each code in turn, so that a flood hides nothing.
-fn findings(
-    snapshot: &Snapshot,
-    tree: &Tree<'_>,
-    situation: &Situation,
-    only: Option<usize>,
-) -> Vec<Finding> {
-    let mut problems = Problems::of(tree, &situation.view);
-    let can_be_absent = !snapshot.has_game() && !snapshot.is_replaced(crate::tree::NATIONAL);
-    for (mut finding, name) in std::mem::take(&mut problems.absent) {
-        if !snapshot.is_defined(Kind::FOCUS, &name) {
-            // A tree that imports nothing from the absent game cannot get the focus from there.
-            finding.severity = if can_be_absent { Severity::Warning } else { Severity::Error };
-        }
-        problems.findings.push(finding);
-    }
-    for (focus, member) in
-        tree.focuses.iter().enumerate().filter(|&(at, _)| only.is_none_or(|it| it == at))
-    {
-        let id = &member.id;
-        let rivals = snapshot.resolve(Kind::FOCUS, id).active;
-        if let Some(rival) =
-            rivals.iter().find(|it| it.file != member.file || !member.span.covers(it.span()))
-        {
-            problems.on(
-                FOCUS_DUPLICATE_ID,
-                focus,
-                format!("`{id}` is also at {}:{}", rival.file.path(), rival.line()),
-            );
-        }
-        if member.icons.is_empty() {
-            problems.on(FOCUS_ICON_MISSING, focus, format!("`{id}` has no icon"));
-        }
-        let icons = member
-            .icons
-            .iter()
-            .map(|(icon, _)| (FOCUS_ICON_MISSING, Kind::SPRITE, icon.id.to_string()));
-        let keys = [member.title_key().to_string(), format!("{}_desc", member.title_key())];
-        for (rule, kind, name) in
-            icons.chain(keys.map(|key| (FOCUS_LOCALISATION_KEY_MISSING, Kind::LOCALISATION, key)))
-        {
-            if !snapshot.is_defined(kind, &name) {
-                let unless = if snapshot.has_game() { "" } else { ", though the absent game may" };
-                let finding =
-                    problems.on(rule, focus, format!("no loaded file defines `{name}`{unless}"));
-                if !snapshot.has_game() {
-                    finding.severity = Severity::Info;
-                }
-            }
-        }
-        problems.findings.extend(missing_shines(snapshot, member.file, member));
-    }
-    let (mut findings, mut turns) = (problems.findings, BTreeMap::new());
-    findings.sort_by(|a, b| (&a.path, a.span).cmp(&(&b.path, b.span)));
-    findings.sort_by_cached_key(|finding| {
-        let turn = turns.entry((finding.severity, finding.code())).or_insert(0);
-        *turn += 1;
-        (finding.severity, *turn)
-    });
-    findings
 }

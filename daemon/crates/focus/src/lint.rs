@@ -1,9 +1,10 @@
 //! The checks that join `hoi4d check`. They evaluate nothing, so a save elsewhere costs nothing.
 
 use hashbrown::HashSet;
+use hoi4d_check::has_every_layer;
 use hoi4d_index::{Digest, Snapshot, SourceError, SourceFile};
 use hoi4d_rules::Kind;
-use hoi4d_tool::{Finding, Lint, Severity};
+use hoi4d_tool::{Finding, Lint};
 use rayon::prelude::*;
 
 use crate::problems::{CHECKED, FOCUS_DUPLICATE_COORDINATE, FOCUS_TOO_CLOSE, Problems};
@@ -12,7 +13,7 @@ use crate::tree::{CONTINUOUS, NATIONAL, Shared, Tree, files_in};
 use crate::view::{Known, View};
 
 hoi4d_tool::rules! { pub(crate),
-    FOCUS_ICON_SHINE_MISSING: Warning, Rendering, "An icon has no `_shine` sprite, so it vanishes while its focus is available.",
+    FOCUS_ICON_SHINE_MISSING: Warning, Rendering, "An icon has no `_shine` sprite, so the game shows its unknown-focus icon while the focus is available.",
         "Define a sprite with the icon's name and `_shine`.";
 }
 
@@ -29,11 +30,10 @@ pub(crate) const SHINES: Lint = Lint {
 struct Checked(Vec<(Finding, Option<Box<str>>)>);
 
 fn structure(snapshot: &Snapshot) -> Result<Vec<Finding>, SourceError> {
-    let (shared, shared_key) =
-        (Shared::of(snapshot)?, Snapshot::fingerprint(Shared::files(snapshot)));
+    let shared = Shared::of(snapshot)?;
     let files: Vec<_> = files_in(snapshot, NATIONAL).filter(|file| file.is_in_mod()).collect();
     let check = |&file: &SourceFile<'_>| {
-        let key = Digest::of_value(&(file.content_key(), file.path(), shared_key));
+        let key = Digest::of_value(&(file.content_key(), file.path(), shared.key));
         snapshot.cache().get_or_make(key, || {
             let mut all = Vec::new();
             for header in Tree::headers(snapshot, file)? {
@@ -66,7 +66,7 @@ pub(crate) fn collisions(snapshot: &Snapshot) -> Result<usize, SourceError> {
 }
 
 fn shines(snapshot: &Snapshot) -> Result<Vec<Finding>, SourceError> {
-    if !snapshot.has_game() {
+    if !has_every_layer(snapshot) {
         return Ok(Vec::new());
     }
     let files = files_in(snapshot, NATIONAL).chain(files_in(snapshot, CONTINUOUS));
@@ -96,13 +96,7 @@ pub(crate) fn missing_shines(
             return None;
         }
         let message = format!("no loaded file defines `{shine}`");
-        let mut finding =
-            Finding::new(FOCUS_ICON_SHINE_MISSING, file, (icon.span, icon.line), shine, message);
-        // A mod may redefine one of the absent game's icons and keep its shine.
-        if !snapshot.has_game() {
-            finding.severity = Severity::Info;
-        }
-        Some(finding)
+        Some(Finding::new(FOCUS_ICON_SHINE_MISSING, file, (icon.span, icon.line), shine, message))
     });
     lacking.collect()
 }

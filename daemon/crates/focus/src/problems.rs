@@ -1,14 +1,14 @@
 //! What is wrong with a tree by its own files alone.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hoi4d_syntax::Span;
 use hoi4d_tool::{Finding, Rule};
 
 use crate::board::Board;
+use crate::needs::Needs;
 use crate::source::{Link, Origin};
-use crate::tree::{Tree, cycles};
+use crate::tree::{Member, Tree, cycles};
 use crate::view::View;
 
 pub(crate) use checked::{RULES as CHECKED, *};
@@ -55,9 +55,6 @@ mod inspected {
     }
 }
 
-/// Of the exclusive focuses on the way to one focus, this many are followed.
-const MAX_NEEDS: usize = 128;
-
 pub(crate) struct Problems<'a> {
     tree: &'a Tree<'a>,
     pub(crate) findings: Vec<Finding>,
@@ -74,8 +71,12 @@ impl<'a> Problems<'a> {
         for cycle in &tree.anchor_cycles {
             problems.cycle(FOCUS_RELATIVE_POSITION_CYCLE, cycle, "is placed relative to");
         }
-        (0..tree.len()).for_each(|focus| problems.links(focus, view));
-        problems.routes();
+        let needs = Needs::of(tree);
+        for focus in 0..tree.len() {
+            problems.links(focus);
+            problems.exclusions(focus, view, &needs);
+        }
+        problems.routes(&needs);
         // Shared focuses have a place only in the trees that import them.
         if !tree.is_stand_in() {
             problems.places(view);
@@ -83,15 +84,8 @@ impl<'a> Problems<'a> {
         problems
     }
 
-    pub(crate) fn on(
-        &mut self,
-        rule: &'static Rule,
-        focus: usize,
-        message: String,
-    ) -> &mut Finding {
-        let member = &self.tree.focuses[focus];
-        let at = (head(member.span), member.line);
-        self.findings.push_mut(Finding::new(rule, member.file, at, member.id.clone(), message))
+    pub(crate) fn on(&mut self, rule: &'static Rule, focus: usize, message: String) {
+        self.findings.push(self.tree.focuses[focus].finding(rule, message));
     }
 
     fn at(&self, rule: &'static Rule, focus: usize, link: &Link, message: String) -> Finding {
@@ -119,7 +113,7 @@ impl<'a> Problems<'a> {
         self.on(rule, cycle[first], message);
     }
 
-    fn links(&mut self, focus: usize, view: &View) {
+    fn links(&mut self, focus: usize) {
         let (tree, id) = (self.tree, self.id(focus));
         let member = &tree.focuses[focus];
         if member.origin == Origin::Own && !tree.is_partial {
@@ -127,8 +121,7 @@ impl<'a> Problems<'a> {
                 .anchor
                 .iter()
                 .map(|link| (FOCUS_ANCHOR_MISSING, link, "is placed relative to"));
-            let groups = member.prerequisites.iter().zip(&tree.groups[focus]);
-            let unmet = groups.filter(|(_, known)| known.is_empty()).flat_map(|(links, _)| links);
+            let unmet = tree.unmet_links(focus);
             for (rule, link, verb) in
                 anchor.chain(unmet.map(|link| (FOCUS_PREREQUISITE_MISSING, link, "needs")))
             {
@@ -150,10 +143,19 @@ impl<'a> Problems<'a> {
                 format!("`{id}` is placed relative to `{}`, which is defined after it", link.id);
             self.findings.push(self.at(FOCUS_ANCHOR_DEFINED_LATER, focus, link, message));
         }
-        for link in &member.exclusions {
+    }
+
+    fn exclusions(&mut self, focus: usize, view: &View, needs: &Needs) {
+        let (tree, id) = (self.tree, self.id(focus));
+        for link in &tree.focuses[focus].exclusions {
             let Some(other) = tree.number(&link.id) else { continue };
             let is_returned = tree.focuses[other].exclusions.iter().any(|back| *back.id == *id);
-            if !is_returned && view.can_meet(focus, other) {
+            // Returning it would change nothing for a focus that cannot be chosen, and would close
+            // the way to one that needs the other.
+            let is_choice = tree.focuses[other].is_available != Some(false)
+                && !needs.always(other, focus)
+                && !needs.always(focus, other);
+            if !is_returned && is_choice && view.can_meet(focus, other) {
                 let message = format!("`{id}` excludes `{}`, which does not exclude it", link.id);
                 self.findings.push(self.at(FOCUS_EXCLUSION_ONE_SIDED, focus, link, message));
             }
@@ -161,7 +163,7 @@ impl<'a> Problems<'a> {
     }
 
     /// Finds the focuses that no route reaches, and why.
-    fn routes(&mut self) {
+    fn routes(&mut self, needs: &Needs) {
         let tree = self.tree;
         let is_open = reachable(tree, |_| true);
         let waits_for = |focus: usize| {
@@ -174,7 +176,7 @@ impl<'a> Problems<'a> {
             self.cycle(FOCUS_PREREQUISITE_CYCLE, &cycle, "needs");
             cycle.iter().for_each(|&focus| is_cause[focus] = true);
         }
-        for (focus, [a, b]) in contradictions(tree) {
+        for &(focus, [a, b]) in &needs.contradictions {
             let (id, a, b) = (self.id(focus), self.id(a), self.id(b));
             let message =
                 format!("every route to `{id}` takes `{a}` after `{b}`, which it excludes");
@@ -222,22 +224,32 @@ impl<'a> Problems<'a> {
                 format!("`{id}` at ({}, {}) {relation} `{}`", cell.x, cell.layer, self.id(other)),
             );
         }
-        for (parent, child) in tree.links().filter(|&(a, b)| is_placed(a) && is_placed(b)) {
-            if view.cells[parent].layer >= view.cells[child].layer && view.can_meet(parent, child) {
-                let message = format!(
-                    "`{}` is not below its prerequisite `{}`",
-                    self.id(child),
-                    self.id(parent)
-                );
-                self.on(FOCUS_PARENT_NOT_ABOVE, child, message);
-            }
+        for child in (0..tree.len()).filter(|&child| is_placed(child)) {
+            let is_low = |&parent: &usize| {
+                is_placed(parent)
+                    && view.cells[parent].layer >= view.cells[child].layer
+                    && view.can_meet(parent, child)
+            };
+            let id = self.id(child);
+            let message = match tree.parents(child).filter(is_low).max_by_key(|&it| view.cells[it])
+            {
+                Some(parent) if parent == child => format!("`{id}` is among its own prerequisites"),
+                Some(parent) => {
+                    format!("`{id}` is not below its prerequisite `{}`", self.id(parent))
+                }
+                None => continue,
+            };
+            self.on(FOCUS_PARENT_NOT_ABOVE, child, message);
         }
     }
 }
 
-/// The start of a block, so that a finding does not cover all of it.
-fn head(span: Span) -> Span {
-    Span { end: span.end.min(span.start + 5), ..span }
+impl Member<'_> {
+    /// At the start of its block, so that the finding does not cover all of it.
+    pub(crate) fn finding(&self, rule: &'static Rule, message: String) -> Finding {
+        let head = Span { end: self.span.end.min(self.span.start + 5), ..self.span };
+        Finding::new(rule, self.file, (head, self.line), self.id.clone(), message)
+    }
 }
 
 /// A group with no member in the tree counts as met: the focus may come from an earlier tree.
@@ -252,44 +264,4 @@ fn reachable(tree: &Tree<'_>, is_allowed: impl Fn(usize) -> bool) -> Vec<bool> {
         }
     }
     is_open
-}
-
-/// The first focuses that always need a pair of which one cannot follow the other.
-fn contradictions(tree: &Tree<'_>) -> Vec<(usize, [usize; 2])> {
-    let mut matters: Vec<_> = tree.exclusions.iter().map(|all| !all.is_empty()).collect();
-    tree.exclusions.iter().flatten().for_each(|&focus| matters[focus] = true);
-    // For each focus, those in an exclusion that every route to it takes. None if there is no route.
-    let mut needs: Vec<Option<Arc<BTreeSet<usize>>>> = vec![Some(Arc::default()); tree.len()];
-    let mut found = Vec::new();
-    for &focus in &tree.order {
-        let common = |group: &Vec<usize>| {
-            let each = group.iter().filter_map(|&it| needs[it].clone());
-            each.reduce(|a, b| if a == b { a } else { Arc::new(&*a & &*b) })
-        };
-        let groups = tree.groups[focus].iter().filter(|group| !group.is_empty());
-        let Some(each) = groups.map(common).collect::<Option<Vec<_>>>() else {
-            needs[focus] = None;
-            continue;
-        };
-        let is_join = each.len() > 1;
-        let mut all = each.into_iter().reduce(|a, b| Arc::new(&*a | &*b)).unwrap_or_default();
-        let own = tree.exclusions[focus]
-            .iter()
-            .find(|other| all.contains(*other))
-            .map(|&other| [focus, other]);
-        let is_mutual =
-            |a: usize, b: usize| a != b && all.contains(&b) && tree.exclusions[b].contains(&a);
-        let between = || {
-            all.iter().find_map(|&a| {
-                tree.exclusions[a].iter().find(|&&b| is_mutual(a, b)).map(|&b| [a, b])
-            })
-        };
-        let pair = own.or_else(|| is_join.then(between).flatten());
-        found.extend(pair.map(|pair| (focus, pair)));
-        if matters[focus] && all.len() < MAX_NEEDS {
-            Arc::make_mut(&mut all).insert(focus);
-        }
-        needs[focus] = pair.is_none().then_some(all);
-    }
-    found
 }

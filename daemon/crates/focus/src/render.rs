@@ -1,7 +1,7 @@
 //! `focus_render`: a tree as the game shows it, in a picture that can be read.
 
 use hoi4d_eval::{SCENARIO_HELP, Scenario};
-use hoi4d_scene::{Art, Output, Picture, Point, Rect, Scene};
+use hoi4d_scene::{Output, Picture, Point, Rect, Rendering, Scene};
 use hoi4d_tool::{Context, Diagnostic, Reply, Severity, Tool, ToolError, merge, rename_field};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,9 +27,13 @@ pub(crate) fn tool() -> Tool {
             if arguments.shift_remove("png") == Some(true.into()) {
                 arguments.entry("outputs").or_insert(json!(["png"]));
             }
+            Output::shorthands(arguments);
             // The picture is always inline, and always the game's view.
-            arguments.retain(|key, _| key != "inline" && key != "view");
+            arguments.retain(|key, value| {
+                !(key == "inline" && *value == true || key == "view" && *value == "game")
+            });
         })
+        .ignores(&["inline", "view"])
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,10 +49,8 @@ struct Arguments {
     #[schemars(length(max = 8))]
     crop_branch_ids: Vec<String>,
     scenario: Option<Scenario>,
-    /// Full-size files to make.
-    #[serde(default)]
-    outputs: Vec<Output>,
-    language: Option<String>,
+    #[serde(flatten)]
+    rendering: Rendering,
     #[schemars(range(min = 80, max = 1000))]
     horizontal_spacing: Option<f32>,
     #[schemars(range(min = 60, max = 1000))]
@@ -62,7 +64,8 @@ struct Arguments {
 }
 
 fn render(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolError> {
-    let Arguments { selector, crop_focus_ids, crop_branch_ids, scenario, outputs, .. } = &arguments;
+    let Arguments { selector, crop_focus_ids, crop_branch_ids, scenario, rendering, .. } =
+        &arguments;
     let first = crop_focus_ids.iter().chain(crop_branch_ids).next();
     let tree = selector.tree(context, first.map(String::as_str))?;
     let (focuses, tops) = (tree.find_all(crop_focus_ids)?, tree.find_all(crop_branch_ids)?);
@@ -72,7 +75,7 @@ fn render(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErro
         situation.showing.cells =
             crate::draw::palette_cells(tree.len(), arguments.columns.unwrap_or(4));
     }
-    let art = Art::in_language(context.snapshot, arguments.language.as_deref())?;
+    let (art, outputs) = (rendering.art(context)?, &rendering.outputs);
     let mut drawing = Drawing::new(&art, &tree, &situation, &focuses)?;
     drawing.spacing = Point::new(
         arguments.horizontal_spacing.unwrap_or(drawing.spacing.x),
@@ -81,6 +84,8 @@ fn render(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErro
     drawing.padding = arguments.padding.unwrap_or(drawing.padding);
 
     let mut reply = Reply::ok("FOCUS_RENDERED", json!({"trees": [summary(context, &tree)]}));
+    reply.unread.extend((!tree.is_palette()).then_some("columns"));
+    reply.unread.extend((!outputs.contains(&Output::Png)).then_some("reviewScale"));
     let showing = &situation.showing;
     for &focus in wanted.iter().filter(|&&focus| !showing.is_shown[focus]) {
         let message = format!(

@@ -1,4 +1,5 @@
 //! The ways to one focus: sets of focuses that meet every prerequisite and break no exclusion.
+//! `available` and `bypass` change in the course of a game, so they play no part.
 
 use hashbrown::HashMap;
 
@@ -17,10 +18,11 @@ pub(crate) struct Routes {
     pub(crate) is_complete: bool,
 }
 
-pub(crate) fn routes(tree: &Tree<'_>, view: &View, goal: usize) -> Routes {
+/// Nothing if there are too many focuses above it to tell.
+pub(crate) fn routes(tree: &Tree<'_>, view: &View, goal: usize) -> Option<Routes> {
     let ancestors = tree.reach(&[goal], |focus| tree.parents(focus));
     if ancestors.len() > MAX_ANCESTORS {
-        return Routes { routes: Vec::new(), is_complete: false };
+        return None;
     }
     // Routes hold places in `ancestors`, so that a sorted one is in order.
     let places: HashMap<_, _> =
@@ -59,7 +61,7 @@ pub(crate) fn routes(tree: &Tree<'_>, view: &View, goal: usize) -> Routes {
         found[at] = routes;
     }
     let named = |route: &Vec<usize>| route.iter().map(|&at| ancestors[at]).collect();
-    Routes { routes: found[places[&goal]].iter().map(named).collect(), is_complete }
+    Some(Routes { routes: found[places[&goal]].iter().map(named).collect(), is_complete })
 }
 
 fn union(a: &[usize], b: &[usize]) -> Vec<usize> {

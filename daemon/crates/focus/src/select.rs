@@ -171,7 +171,7 @@ pub(crate) struct Situation {
 }
 
 impl Situation {
-    /// Without an actor, it is the tree's country if it has just one.
+    /// Without an actor, it is the tree's country if it has just one. It is taken to have the tree.
     pub(crate) fn new(
         snapshot: &Snapshot,
         tree: &Tree<'_>,
@@ -181,6 +181,9 @@ impl Situation {
         let mut scenario = scenario.cloned().unwrap_or_default();
         if let (None, [only]) = (&scenario.actor, &tree.header.tags[..]) {
             scenario.actor = Some(only.clone());
+        }
+        if !tree.is_palette() && !tree.is_stand_in() {
+            scenario.state.entry("has_focus_tree".into()).or_insert(json!([tree.header.id]));
         }
         let mut evaluator = Evaluator::new(snapshot, &scenario)?;
         let (mut known, mut missing) = (Known::default(), BTreeSet::new());

@@ -59,6 +59,10 @@ pub(crate) struct Focus {
     /// The key of its title, if that is not its id.
     text: Option<Box<str>>,
     pub(crate) cost: Option<f64>,
+    /// The truth of its `available`, if `always` alone decides it.
+    pub(crate) is_available: Option<bool>,
+    /// Whether its `bypass` can hold.
+    pub(crate) may_bypass: bool,
 }
 
 /// A name where it is written.
@@ -79,6 +83,10 @@ pub(crate) struct Condition {
 }
 
 impl Focus {
+    pub(crate) fn may_wait(&self) -> bool {
+        self.is_available != Some(true)
+    }
+
     pub(crate) fn title_key(&self) -> &str {
         self.text.as_deref().unwrap_or(&self.id)
     }
@@ -152,6 +160,10 @@ impl Reader<'_> {
             icons: node.all("icon").flat_map(|icon| self.icons(icon)).collect(),
             text: node.text_of("text").map(Into::into),
             cost: node.all("cost").last().and_then(Node::number),
+            is_available: node.all("available").last().map_or(Some(true), constant),
+            may_bypass: node
+                .all("bypass")
+                .any(|block| block.children().next().is_some() && constant(block) != Some(false)),
         }))
     }
 
@@ -193,18 +205,25 @@ fn condition(block: Node<'_>) -> Condition {
             (node.operator().map(|it| it as u8), node.resolved().map(|it| it.bytes));
         (key, operator, value, node.children().count()).hash(&mut hasher);
     }
+    Condition { span: block.span(), key: hasher.finish(), constant: constant(block) }
+}
+
+/// The truth of a block of triggers, if `always` alone decides it.
+fn constant(block: Node<'_>) -> Option<bool> {
     let always = |node: Node<'_>| node.scalar().filter(|_| node.key_is("always"))?.boolean();
-    let constant = if block.children().any(|node| always(node) == Some(false)) {
-        Some(false)
-    } else {
-        block.children().all(|node| always(node) == Some(true)).then_some(true)
-    };
-    Condition { span: block.span(), key: hasher.finish(), constant }
+    if block.children().any(|node| always(node) == Some(false)) {
+        return Some(false);
+    }
+    block.children().all(|node| always(node) == Some(true)).then_some(true)
 }
 
 fn favoured_tags(block: Node<'_>, tags: &mut Vec<String>) {
     for node in block.children() {
-        if ["modifier", "OR", "AND"].iter().any(|key| node.key_is(key)) {
+        let lowers = || {
+            node.number_of("factor").is_some_and(|factor| factor < 1.0)
+                || node.number_of("add").is_some_and(|add| add <= 0.0)
+        };
+        if node.key_is("modifier") && !lowers() || node.key_is("OR") || node.key_is("AND") {
             favoured_tags(node, tags);
         } else if node.key_is("tag") || node.key_is("original_tag") {
             let tag = node.scalar().map(|tag| tag.text().into_owned());

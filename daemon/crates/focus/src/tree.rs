@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hashbrown::{HashMap, HashSet};
-use hoi4d_index::{Snapshot, SourceError, SourceFile};
+use hoi4d_index::{Definition, Digest, Snapshot, SourceError, SourceFile};
 use hoi4d_rules::Kind;
 use hoi4d_scene::layout::Cell;
 use hoi4d_syntax::nearest;
@@ -30,12 +30,23 @@ impl std::ops::Deref for Member<'_> {
 }
 
 /// The shared and joint focuses of the workspace.
-#[derive(Default)]
 pub(crate) struct Shared<'a> {
-    members: HashMap<Arc<str>, Member<'a>>,
+    files: Vec<SourceFile<'a>>,
+    /// Changes with any of those files.
+    pub(crate) key: Digest,
+    table: Arc<SharedTable>,
+}
+
+#[derive(Default)]
+struct SharedTable {
+    /// Each with the number of its file.
+    members: HashMap<Arc<str>, (Arc<Focus>, usize)>,
     /// By id, the shared focuses that name it as a prerequisite.
     dependants: HashMap<Box<str>, Vec<Arc<str>>>,
 }
+
+/// Whether a file defines a focus outside any tree.
+struct HasShared(bool);
 
 /// Focuses are numbered: the tree's own in source order, and then those that it imports.
 pub(crate) struct Tree<'a> {
@@ -67,30 +78,40 @@ pub(crate) fn files_in<'a>(
 }
 
 impl<'a> Shared<'a> {
-    pub(crate) fn files(snapshot: &'a Snapshot) -> impl Iterator<Item = SourceFile<'a>> {
-        files_in(snapshot, NATIONAL).filter(|file| {
-            file.definitions().any(|it| it.kind() == Kind::FOCUS && it.parent().is_none())
-        })
-    }
-
     pub(crate) fn of(snapshot: &'a Snapshot) -> Result<Shared<'a>, SourceError> {
-        let mut shared = Shared::default();
-        for file in Shared::files(snapshot) {
-            for focus in &FocusFile::of(snapshot, file)?.shared {
-                shared.members.insert(focus.id.clone(), Member { focus: focus.clone(), file });
-                for link in focus.prerequisites.iter().flatten() {
-                    shared.dependants.entry(link.id.clone()).or_default().push(focus.id.clone());
+        let mut files = Vec::new();
+        for file in files_in(snapshot, NATIONAL) {
+            let is_shared = |it: Definition<'_>| it.kind() == Kind::FOCUS && it.parent().is_none();
+            let has_shared =
+                file.cached(|| Ok((HasShared(file.definitions().any(is_shared)), 1)))?;
+            files.extend(has_shared.0.then_some(file));
+        }
+        let key = Snapshot::fingerprint(files.iter().copied());
+        let table = snapshot.cache().get_or_make(key, || {
+            let mut table = SharedTable::default();
+            for (number, &file) in files.iter().enumerate() {
+                for focus in &FocusFile::of(snapshot, file)?.shared {
+                    table.members.insert(focus.id.clone(), (focus.clone(), number));
+                    for link in focus.prerequisites.iter().flatten() {
+                        table.dependants.entry(link.id.clone()).or_default().push(focus.id.clone());
+                    }
                 }
             }
-        }
-        Ok(shared)
+            let size = table.members.len() * 200;
+            Ok::<_, SourceError>((table, size))
+        })?;
+        Ok(Shared { files, key, table })
+    }
+
+    fn member(&self, id: &str) -> Option<Member<'a>> {
+        let (focus, file) = self.table.members.get(id)?;
+        Some(Member { focus: focus.clone(), file: self.files[*file] })
     }
 
     /// Where a shared focus stands by its shared anchors alone.
     fn cell(&self, id: &str) -> Option<Cell> {
-        let chain = std::iter::successors(self.members.get(id), |it| {
-            self.members.get(&*it.anchor.as_ref()?.id)
-        });
+        let chain =
+            std::iter::successors(self.member(id), |it| self.member(&it.anchor.as_ref()?.id));
         chain.take(256).map(|member| member.cell).reduce(sum)
     }
 }
@@ -123,9 +144,10 @@ impl<'a> Tree<'a> {
         let mut pending: Vec<&str> = header.imports.iter().rev().map(|link| &*link.id).collect();
         let (mut seen, own) = (HashSet::new(), focuses.len());
         while let Some(id) = pending.pop() {
-            if let Some(member) = shared.members.get(id).filter(|_| seen.insert(id)) {
-                focuses.push(member.clone());
-                pending.extend(shared.dependants.get(id).into_iter().flatten().map(|id| &**id));
+            if let Some(member) = shared.member(id).filter(|_| seen.insert(id)) {
+                focuses.push(member);
+                let dependants = shared.table.dependants.get(id).into_iter().flatten();
+                pending.extend(dependants.map(|id| &**id));
             }
         }
         focuses[own..].sort_by_key(|member| (member.file.path(), member.span));
@@ -154,7 +176,7 @@ impl<'a> Tree<'a> {
         let anchor_cycles = cycles(&anchors);
         anchor_cycles.iter().flatten().for_each(|&focus| anchors[focus] = None);
         Tree {
-            is_partial: header.imports.iter().any(|link| !shared.members.contains_key(&*link.id)),
+            is_partial: header.imports.iter().any(|link| shared.member(&link.id).is_none()),
             exclusions: focuses.iter().map(|it| known(&it.exclusions)).collect(),
             order: parents_first(&children),
             header: header.clone(),
@@ -208,6 +230,12 @@ impl<'a> Tree<'a> {
 
     pub(crate) fn parents(&self, focus: usize) -> impl Iterator<Item = usize> + Clone {
         self.groups[focus].iter().flatten().copied()
+    }
+
+    /// The prerequisites in those groups of which the tree has no member.
+    pub(crate) fn unmet_links(&self, focus: usize) -> impl Iterator<Item = &Link> {
+        let groups = self.focuses[focus].prerequisites.iter().zip(&self.groups[focus]);
+        groups.filter(|(_, known)| known.is_empty()).flat_map(|(links, _)| links)
     }
 
     /// From prerequisite to dependant, each pair once.

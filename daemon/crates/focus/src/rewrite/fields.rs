@@ -23,7 +23,8 @@ pub(super) struct Fields {
     #[serde(flatten)]
     pub(super) place: Place,
     /// Keeps its cell through `layoutMode`.
-    pub(super) pinned: Option<bool>,
+    #[serde(default)]
+    pub(super) pinned: bool,
     pub(super) search_filters: Option<Vec<String>>,
     pub(super) allow_branch: Option<String>,
     pub(super) available: Option<String>,

@@ -80,6 +80,23 @@ impl Layout {
         self.layout_mode.unwrap_or(unstated)
     }
 
+    /// The fields that play no part for this tree.
+    pub(super) fn unread(&self, tree: &Tree<'_>) -> &'static [&'static str] {
+        const FIELDS: &[&str] = &[
+            "layoutMode",
+            "compactFocusIds",
+            "compactBranchIds",
+            "pinnedFocusIds",
+            "symmetryGroups",
+            "placement",
+        ];
+        match self.mode() {
+            LayoutMode::Authored => &FIELDS[1..],
+            _ if tree.is_palette() => FIELDS,
+            _ => &[],
+        }
+    }
+
     pub(super) fn known_focus(&self) -> Option<&str> {
         let placed = self.placement.iter().flat_map(|placement| &placement.focus_ids);
         self.compact_focus_ids
@@ -131,21 +148,25 @@ impl Editor {
             }),
             None => None,
         };
-        let mut board = board_without(&tree, &view, &movable);
-        board.arrange(beside);
-        if !layout.symmetry_groups.is_empty() {
-            board =
-                mirrored(&board, board_without(&tree, &view, &movable), &layout.symmetry_groups)?;
+        let fresh = || {
+            let mut board = board_without(&tree, &view, &movable);
             board.arrange(beside);
+            board
+        };
+        let board = if !layout.symmetry_groups.is_empty() {
+            let others = board_without(&tree, &view, &movable);
+            let mut board = mirrored(&fresh(), others, &layout.symmetry_groups)?;
+            board.arrange(beside);
+            board
         } else if layout.mode() == LayoutMode::Compact && beside.is_none() {
             let authored = board_without(&tree, &view, &[]);
             let mut mended = authored.clone();
-            mended.mend(&movable);
-            board = [authored, mended, board]
-                .into_iter()
-                .min_by_key(|it| it.measures().cost())
-                .expect("there are three");
-        }
+            let (fresh, ()) = rayon::join(fresh, || mended.mend(&movable));
+            let boards = [authored, mended, fresh].into_iter();
+            boards.min_by_key(|it| it.measures().cost()).expect("there are three")
+        } else {
+            fresh()
+        };
         let has_moved = self.write_board(&tree, &view, &board)?;
         if tree.is_stand_in() && collisions(&self.draft.settle()?)? > collisions(&snapshot)? {
             let message = "the shared focuses would cover others in a tree that imports them";

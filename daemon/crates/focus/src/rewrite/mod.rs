@@ -48,6 +48,7 @@ pub(crate) fn tool() -> Tool {
             rename_field(arguments, &["ops", "operation"], "operations");
             peer_plan::shorthands(arguments);
         })
+        .ignores(peer_plan::IGNORED)
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -92,8 +93,10 @@ fn rewrite(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     let mut data = json!({});
     if let Some(plan) = &plan {
         data["keptFocusCount"] = editor.follow(plan)?.into();
-        layout.pinned_focus_ids.extend(plan.pinned());
     }
+    let planned = plan.iter().flat_map(|plan| &plan.focuses);
+    let fields = planned.chain(operations.iter().filter_map(Operation::fields));
+    layout.pinned_focus_ids.extend(fields.filter(|it| it.pinned).map(|it| it.id.clone()));
     editor.operate(context, &operations)?;
     let has_moved = editor.lay_out(&layout)?;
     let after = editor.measures()?;
@@ -126,6 +129,8 @@ fn rewrite(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     };
     let what = format!("change the focus tree {}", tree.header.id);
     let mut reply = editor.draft.review(context)?.reply(code, what, data)?;
+    reply.unread.extend(layout.unread(&tree));
+    reply.unread.extend(plan.is_none().then_some("createIfMissing"));
     if reply.status == Status::Ok && !touched.is_empty() && !tree.is_palette() {
         let art = Art::in_language(&snapshot, Some(language.name()))?;
         let highlighted = if touched.len() * 2 > tree.len() { &[] } else { &touched[..] };

@@ -1,5 +1,7 @@
 //! The small operations. Each changes only the entries that it must.
 
+use std::collections::BTreeMap;
+
 use hashbrown::{HashMap, HashSet};
 use hoi4d_edit::{FileEdit, script_value};
 use hoi4d_index::Snapshot;
@@ -55,6 +57,13 @@ pub(super) enum LinkKind {
 }
 
 impl Operation {
+    pub(super) fn fields(&self) -> Option<&Fields> {
+        match self {
+            Operation::Add(fields) | Operation::Update(fields) => Some(fields),
+            _ => None,
+        }
+    }
+
     /// A focus that it expects to exist, which tells the tree.
     pub(super) fn known_focus(&self) -> Option<&str> {
         match self {
@@ -83,10 +92,8 @@ impl Editor {
             let tree = self.tree(&snapshot)?;
             match &run[0] {
                 Operation::Add(_) => {
-                    let added = run
-                        .iter()
-                        .filter_map(|it| if let Operation::Add(it) = it { Some(it) } else { None });
-                    self.write(&added.collect::<Vec<_>>(), &[])?;
+                    let added: Vec<_> = run.iter().filter_map(Operation::fields).collect();
+                    self.write(&added, &[])?;
                 }
                 Operation::Update(fields) => self.write(&[], &[fields])?,
                 Operation::Move { id, place, alone } => {
@@ -125,7 +132,8 @@ impl Editor {
         self.add(&snapshot, &old, added)?;
         let snapshot = self.draft.settle()?;
         let tree = self.tree(&snapshot)?;
-        let mut returned = HashSet::new();
+        // By focus, the others whose exclusions it must return.
+        let mut returned: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for fields in added.iter().chain(updated) {
             let focus = tree.find(&fields.id)?;
             let named = fields
@@ -136,29 +144,40 @@ impl Editor {
                 tree.find(id)?;
             }
             self.note_texts(&snapshot, tree.focuses[focus].title_key(), fields);
-            if fields.mutually_exclusive.is_some() {
-                returned.extend(tree.exclusions[focus].iter().map(|&other| (other, focus)));
+            for &other in
+                tree.exclusions[focus].iter().filter(|_| fields.mutually_exclusive.is_some())
+            {
+                returned.entry(other).or_default().push(focus);
             }
         }
-        let mut returned: Vec<_> = returned.into_iter().collect();
-        returned.sort_unstable();
-        for same in returned.chunk_by(|a, b| a.0 == b.0) {
-            self.exclude(&tree, same[0].0, same.iter().map(|pair| pair.1))?;
+        for (focus, others) in returned {
+            self.exclude(&tree, focus, others)?;
         }
-        // An exclusion that an update drops goes from the other side too.
-        for fields in updated {
-            let (Some(kept), Some(focus)) = (&fields.mutually_exclusive, old.number(&fields.id))
-            else {
-                continue;
-            };
-            let dropped = old.ids(old.exclusions[focus].iter().copied());
-            for other in dropped.into_iter().filter(|id| !kept.iter().any(|it| it == id)) {
-                let snapshot = self.draft.settle()?;
-                let tree = self.tree(&snapshot)?;
-                self.drop_links(&tree, tree.find(other)?, &[EXCLUSION], &fields.id)?;
-            }
-        }
+        self.drop_lost_exclusions(&old, updated)?;
         if tree.is_palette() { Ok(()) } else { self.place(added, updated) }
+    }
+
+    /// An exclusion that an update has dropped goes from the other side too.
+    fn drop_lost_exclusions(
+        &mut self,
+        old: &Tree<'_>,
+        updated: &[&Fields],
+    ) -> Result<(), ToolError> {
+        let snapshot = self.draft.settle()?;
+        let tree = self.tree(&snapshot)?;
+        let mut lost: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
+        for fields in updated.iter().filter(|it| it.mutually_exclusive.is_some()) {
+            let kept = &tree.exclusions[tree.find(&fields.id)?];
+            let before = old.ids(old.exclusions[old.find(&fields.id)?].iter().copied());
+            let others = before.into_iter().filter_map(|id| tree.number(id));
+            for other in others.filter(|other| !kept.contains(other)) {
+                lost.entry(other).or_default().push(&fields.id);
+            }
+        }
+        for (focus, ids) in lost {
+            self.drop_links(&tree, focus, &[EXCLUSION], &ids)?;
+        }
+        Ok(())
     }
 
     fn add(
@@ -231,10 +250,11 @@ impl Editor {
             self.exclude(tree, from, [to])?;
             return self.exclude(tree, to, [from]);
         }
-        if tree.parents(to).any(|parent| parent == from) {
+        let joins = kind == LinkKind::Alternative;
+        let mut groups = tree.groups[to].iter().zip(&tree.focuses[to].prerequisites);
+        if groups.any(|(group, written)| group.contains(&from) && (joins || written.len() == 1)) {
             return Ok(());
         }
-        let joins = kind == LinkKind::Alternative;
         self.change(&tree.focuses[to], |edit, block| {
             add_links(edit, block, PREREQUISITE, &tree.ids([from]), joins)
         })
@@ -260,9 +280,9 @@ impl Editor {
     /// `from` need not be in the tree, so that a broken link can be removed.
     fn unlink(&mut self, tree: &Tree<'_>, from: &str, to: &str) -> Result<(), ToolError> {
         let mut is_linked =
-            self.drop_links(tree, tree.find(to)?, &[PREREQUISITE, EXCLUSION], from)?;
+            self.drop_links(tree, tree.find(to)?, &[PREREQUISITE, EXCLUSION], &[from])?;
         if let Some(from) = tree.number(from).filter(|_| from != to) {
-            is_linked |= self.drop_links(tree, from, &[PREREQUISITE, EXCLUSION], to)?;
+            is_linked |= self.drop_links(tree, from, &[PREREQUISITE, EXCLUSION], &[to])?;
         }
         if !is_linked {
             tree.find(from)?;
@@ -280,15 +300,15 @@ impl Editor {
         tree: &Tree<'_>,
         focus: usize,
         keys: &[&str],
-        id: &str,
+        ids: &[&str],
     ) -> Result<bool, ToolError> {
         let member = &tree.focuses[focus];
         let parents =
             member.prerequisites.iter().flatten().filter(|_| keys.contains(&PREREQUISITE));
-        let has_any = parents.chain(&member.exclusions).any(|link| *link.id == *id);
+        let has_any = parents.chain(&member.exclusions).any(|link| ids.contains(&&*link.id));
         if has_any {
             self.change(member, |edit, block| {
-                keys.iter().for_each(|key| remove_links(edit, block, key, id, &[]))
+                keys.iter().for_each(|key| remove_links(edit, block, key, ids, &[]))
             })?;
         }
         Ok(has_any)
@@ -298,13 +318,11 @@ impl Editor {
     fn remove(&mut self, tree: &Tree<'_>, focus: usize) -> Result<(), ToolError> {
         let gone = &tree.focuses[focus];
         let script = gone.file.script()?;
-        let entries = |key| {
-            script
-                .node_at(gone.span)
-                .into_iter()
-                .flat_map(move |it| it.all(key))
-                .map(|it| it.text().into_owned())
-        };
+        let entries = |key| script.node_at(gone.span).into_iter().flat_map(move |it| it.all(key));
+        let texts = |key| entries(key).map(|entry| entry.text().into_owned());
+        // A block that names no focus is no group.
+        let blocks: Vec<_> =
+            entries(PREREQUISITE).filter(|it| it.text_of("focus").is_some()).collect();
         for (other, member) in tree.focuses.iter().enumerate().filter(|&(other, _)| other != focus)
         {
             let is_anchored = tree.anchors[other] == Some(focus);
@@ -314,17 +332,17 @@ impl Editor {
             {
                 continue;
             }
-            let groups = entries(PREREQUISITE).zip(&tree.groups[focus]);
-            let inherited: Vec<_> =
-                groups.filter(|(_, it)| !tree.groups[other].contains(it)).map(|it| it.0).collect();
+            let groups = blocks.iter().zip(&tree.groups[focus]);
+            let new = groups.filter(|(_, it)| it.is_empty() || !tree.groups[other].contains(it));
+            let inherited: Vec<_> = new.map(|(block, _)| block.text().into_owned()).collect();
             self.change(member, |edit, block| {
-                remove_links(edit, block, PREREQUISITE, &gone.id, &inherited);
-                remove_links(edit, block, EXCLUSION, &gone.id, &[]);
+                remove_links(edit, block, PREREQUISITE, &[&gone.id], &inherited);
+                remove_links(edit, block, EXCLUSION, &[&gone.id], &[]);
                 if is_anchored {
-                    let anchor = Vec::from_iter(entries("relative_position_id").last());
+                    let anchor = Vec::from_iter(texts("relative_position_id").last());
                     set_entries(edit, block, "relative_position_id", &anchor);
                     write_place(edit, block, member.cell, sum(member.cell, gone.cell));
-                    entries("offset").for_each(|offset| edit.append(block, &offset));
+                    texts("offset").for_each(|offset| edit.append(block, &offset));
                 }
             })?;
         }
@@ -364,9 +382,9 @@ fn add_links(edit: &mut FileEdit, block: Node<'_>, key: &str, ids: &[&str], join
 }
 
 /// A block that names nothing else gives way to `instead`.
-fn remove_links(edit: &mut FileEdit, block: Node<'_>, key: &str, id: &str, instead: &[String]) {
+fn remove_links(edit: &mut FileEdit, block: Node<'_>, key: &str, ids: &[&str], instead: &[String]) {
     let names_it =
-        |link: &Node<'_>| link.resolved().is_some_and(|name| name.bytes == id.as_bytes());
+        |link: &Node<'_>| link.resolved().is_some_and(|name| ids.contains(&&*name.text()));
     for list in block.all(key).filter(|list| list.children().any(|link| names_it(&link))) {
         if !list.children().all(|link| names_it(&link)) {
             list.children().filter(names_it).for_each(|link| edit.remove(link.span()));

@@ -5,29 +5,34 @@ use hoi4d_edit::script_value;
 use hoi4d_tool::{Object, rename_field};
 use serde_json::Value;
 
-/// Notes for that server's planner, which never reach the script.
-const PLAN_NOTES: [&str; 7] = [
-    "schemaVersion",
-    "branchGroups",
-    "laneGroups",
-    "entryFocusIds",
-    "provenance",
-    "continuousFocusPaletteIds",
-    "continuousFocusIds",
+/// What steers only that server's planner, pictures and checks.
+pub(super) const IGNORED: &[&str] = &[
+    "answerBeforeCheck",
+    "horizontalSpacing",
+    "verticalSpacing",
+    "padding",
+    "reviewScale",
+    "placement.allowShift",
+    "plan.branchGroups",
+    "plan.laneGroups",
+    "plan.entryFocusIds",
+    "plan.provenance",
+    "plan.continuousFocusPaletteIds",
+    "plan.continuousFocusIds",
+    "plan.focuses.branchId",
+    "plan.focuses.laneId",
+    "plan.focuses.preferredX",
+    "plan.focuses.preferredY",
+    "plan.focuses.visibility",
+    "plan.focuses.convergence",
+    "plan.focuses.sharedSupport",
+    "plan.focuses.links",
+    "plan.focuses.sourceLocation",
 ];
-const FOCUS_NOTES: [&str; 7] =
-    ["branchId", "laneId", "visibility", "convergence", "sharedSupport", "links", "sourceLocation"];
 
 pub(super) fn shorthands(arguments: &mut Object) {
-    // These only shaped that server's own pictures and checks.
-    let unused =
-        ["answerBeforeCheck", "horizontalSpacing", "verticalSpacing", "padding", "reviewScale"];
-    arguments.retain(|key, _| !unused.contains(&key.as_str()));
-    if let Some(Value::Object(placement)) = arguments.get_mut("placement") {
-        placement.shift_remove("allowShift");
-    }
     let Some(Value::Object(plan)) = arguments.get_mut("plan") else { return };
-    plan.retain(|key, _| !PLAN_NOTES.contains(&key.as_str()));
+    plan.shift_remove("schemaVersion");
     if let Some(assignment) = plan.shift_remove("countryAssignment") {
         set(plan, "country", raw(&assignment["raw"]).map(Value::from));
         set(plan, "countryTags", assignment.get("countryTags").cloned());
@@ -53,7 +58,6 @@ pub(super) fn shorthands(arguments: &mut Object) {
 }
 
 fn focus(focus: &mut Object) {
-    focus.retain(|key, _| !FOCUS_NOTES.contains(&key.as_str()));
     rename_field(focus, &["availability"], "available");
     rename_field(focus, &["filters"], "searchFilters");
     focus.retain(|key, value| {
@@ -70,9 +74,11 @@ fn focus(focus: &mut Object) {
         groups.map(|groups| groups.iter().map(|group| group["focusIds"].clone()).collect());
     set(focus, "prerequisites", groups);
     if let Some(position) = focus.shift_remove("position") {
-        let keys =
-            ["x", "y", "relativeTo", "pinned"].into_iter().filter(|_| position["mode"] != "auto");
-        keys.for_each(|key| set(focus, key, position.get(key).cloned()));
+        let keys: &[&str] = match position["mode"] == "auto" {
+            true => &["preferredX", "preferredY"],
+            false => &["x", "y", "relativeTo", "pinned"],
+        };
+        keys.iter().for_each(|key| set(focus, key, position.get(key).cloned()));
     }
     let mut script = passthrough(focus);
     for icon in take_list(focus, "icons") {

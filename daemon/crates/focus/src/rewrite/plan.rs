@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use hashbrown::HashSet;
 use hoi4d_edit::{Draft, check_id, script_value};
 use hoi4d_layers::GamePath;
 use hoi4d_tool::{Context, INVALID_ARGUMENTS, ToolError};
@@ -29,7 +30,7 @@ pub(super) struct Plan {
     script: Option<String>,
     #[serde(default)]
     #[schemars(length(max = 10000))]
-    focuses: Vec<Fields>,
+    pub(super) focuses: Vec<Fields>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -88,10 +89,6 @@ impl Plan {
         Ok((path, id.as_str().into()))
     }
 
-    pub(super) fn pinned(&self) -> impl Iterator<Item = String> {
-        self.focuses.iter().filter(|it| it.pinned == Some(true)).map(|it| it.id.clone())
-    }
-
     fn entries(&self) -> Result<Entries, ToolError> {
         let mut entries = Entries::default();
         let by_tags = self.country_tags.as_ref().map(|tags| {
@@ -125,6 +122,11 @@ impl Plan {
 impl Editor {
     /// Gives how many of the tree's own focuses the plan does not name.
     pub(super) fn follow(&mut self, plan: &Plan) -> Result<usize, ToolError> {
+        let mut ids = HashSet::new();
+        if let Some(again) = plan.focuses.iter().find(|it| !ids.insert(&it.id)) {
+            let message = format!("`plan.focuses` has `{}` twice", again.id);
+            return Err(ToolError::new(INVALID_ARGUMENTS, message));
+        }
         let snapshot = self.draft.settle()?;
         let (tree, entries) = (self.tree(&snapshot)?, plan.entries()?);
         self.change_tree(&tree, |edit, block| {

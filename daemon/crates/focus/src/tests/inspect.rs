@@ -168,3 +168,111 @@ continuous_focus_palette = { id = t default = yes position = { x = 50 y = 900 } 
     assert_eq!(inspect(json!({"paletteId": "t"})).unwrap().data["trees"][0]["focusCount"], 1);
     assert_eq!(inspect(json!({"treeId": "t"})).unwrap().data["trees"][0]["palette"]["y"], 900.0);
 }
+
+#[test]
+fn a_route_names_what_it_does_not_account_for() {
+    let tree = "
+	focus = { id = root cost = 1 available = { always = yes } bypass = { } }
+	focus = { id = gate cost = 1 prerequisite = { focus = root } available = { has_war = yes } }
+	focus = { id = skip cost = 1 prerequisite = { focus = gate } bypass = { has_war = no } }
+	focus = { id = stray cost = 1 prerequisite = { focus = root } prerequisite = { focus = foreign } }
+";
+    let focus = |id: &str, more: &str| {
+        let reply = call(&workspace(tree, more), "focus_inspect", json!({"focusId": id}));
+        reply.unwrap().data["focus"].take()
+    };
+    check(
+        &focus("skip", "")["routes"],
+        expect![[
+            r#"[{"days":21.0,"length":3,"focuses":["root","gate","skip"],"mayWaitAt":["gate"],"mayBypass":["skip"]}]"#
+        ]],
+    );
+    let stray = focus("stray", "");
+    assert_eq!(stray["routes"][0]["needsOutsideTree"], json!(["foreign"]));
+    assert_eq!(stray["daysToReach"], Value::Null);
+    let computed = "//- mod/common/defines/a.lua\nNDefines.NFocus.FOCUS_POINT_DAYS = WEEK\n";
+    assert_eq!(focus("root", computed)["days"], Value::Null);
+}
+
+#[test]
+fn branches_of_one_size_are_still_listed() {
+    let focus = |at: i32| {
+        let parent = if at % 4 == 0 { -1 } else { at - 1 };
+        let needs = format!("prerequisite = {{ focus = f{parent} }}");
+        let needs = if parent < 0 { "" } else { &needs };
+        format!(" focus = {{ id = f{at} x = {} y = {} {needs} }}\n", at / 4 * 2, at % 4)
+    };
+    let snapshot = workspace(&(0..100).map(focus).collect::<String>(), "");
+    let data = call(&snapshot, "focus_inspect", json!({"treeId": "t"})).unwrap().data;
+    assert_eq!(data["trees"][0]["branches"].as_array().unwrap().len(), 24);
+}
+
+#[test]
+fn a_country_that_is_kept_from_the_tree_is_not_its_actor() {
+    let tree = " country = { factor = 1 modifier = { factor = 0 tag = FEN } }
+	focus = { id = a allow_branch = { tag = ORS } }";
+    assert_eq!(places(&workspace(tree, ""), Value::Null), "a? 0,0");
+}
+
+#[test]
+fn arguments_without_effect_are_named() {
+    let snapshot = workspace(BRANCHES, "");
+    let ignored =
+        |tool, arguments| call(&snapshot, tool, arguments).unwrap().data["ignoredArguments"].take();
+    assert_eq!(ignored("focus_inspect", json!({"treeId": "t"})), Value::Null);
+    assert_eq!(
+        ignored("focus_inspect", json!({"laneSpacing": 2, "scenario": {}})),
+        json!(["scenario", "laneSpacing"])
+    );
+    assert_eq!(
+        ignored("focus_render", json!({"columns": 2, "inline": true, "reviewScale": 0.5})),
+        json!(["columns", "reviewScale"])
+    );
+    let placement = json!({"focusIds": ["own"], "anchorId": "red", "allowShift": true});
+    assert_eq!(
+        ignored("focus_rewrite", json!({"placement": placement})),
+        json!(["placement.allowShift"])
+    );
+    let focus = json!({"id": "new", "laneId": "l", "position": {"mode": "auto", "preferredX": 3}});
+    assert_eq!(
+        ignored(
+            "focus_rewrite",
+            json!({"plan": {"id": "t", "focuses": [focus]}, "pinnedFocusIds": ["red"]})
+        ),
+        json!(["pinnedFocusIds", "plan.focuses.laneId", "plan.focuses.preferredX"])
+    );
+}
+
+#[test]
+fn a_branch_that_is_kept_from_this_tree_is_hidden() {
+    let tree = " focus = { id = a allow_branch = { NOT = { has_focus_tree = t } } }
+	focus = { id = b allow_branch = { has_focus_tree = u } }";
+    assert_eq!(places(&workspace(tree, ""), Value::Null), "a- 0,0; b- 0,0");
+}
+
+#[test]
+fn findings_that_would_mislead_or_repeat_are_left_out() {
+    let tree = "
+	focus = { id = first x = 0 y = 0 mutually_exclusive = { focus = next focus = scripted } }
+	focus = { id = next x = 0 y = 1 prerequisite = { focus = first } }
+	focus = { id = scripted x = 2 y = 0 available = { always = no } }
+	focus = { id = high x = 4 y = 0 prerequisite = { focus = first focus = next } }
+";
+    expect![[r#"
+        6 FOCUS_PARENT_NOT_ABOVE: `high` is not below its prerequisite `next`
+    "#]]
+    .assert_eq(&linted(&workspace(tree, "")));
+}
+
+#[test]
+fn art_that_the_absent_game_may_have_is_one_note() {
+    let focus = |at| format!(" focus = {{ id = f{at} x = {} icon = GFX_{at} }}\n", 2 * at);
+    let sprite = |at| format!("spriteType = {{ name = GFX_{at} }} ");
+    let sprites: String = (0..7).map(sprite).collect();
+    let art = format!("//- mod/interface/a.gfx\nspriteTypes = {{ {sprites} }}\n");
+    let snapshot = workspace(&(0..9).map(focus).collect::<String>(), &art);
+    let data = call(&snapshot, "focus_inspect", json!({"treeId": "t"})).unwrap().data;
+    let counts = &data["findingCounts"];
+    assert_eq!([&counts["FOCUS_ICON_SHINE_MISSING"], &counts["FOCUS_ICON_MISSING"]], [1, 1]);
+    assert!(data["findings"].to_string().contains("`GFX_4_shine` and 2 more"));
+}

@@ -322,3 +322,47 @@ shared_focus = { id = under x = 8 y = 0 prerequisite = { focus = top } }
     let error = call(&workspace(tree, shared), "focus_rewrite", arguments).unwrap_err();
     assert_eq!(error.code, "FOCUS_COMPACT_QUALITY_BLOCKED");
 }
+
+#[test]
+fn an_empty_prerequisite_block_does_not_cost_a_dependant_its_link() {
+    let tree =
+        TREE.replace("id = mid\n\t\tprerequisite", "id = mid\nprerequisite = { }\nprerequisite");
+    let remove = json!({"operations": [{"op": "remove", "id": "mid"}]});
+    let (after, _) = rewritten(&workspace(&tree, ""), remove);
+    assert!(text(&after, PATH).contains("prerequisite = { focus = root }"));
+}
+
+#[test]
+fn linking_one_of_several_alternatives_makes_it_needed() {
+    let link = |kind| json!({"op": "link", "from": "root", "to": "leaf", "kind": kind});
+    let after = operated(json!([link("alternative"), link("prerequisite"), link("prerequisite")]));
+    assert_eq!(text(&after, PATH).matches("prerequisite = { focus = root }").count(), 2);
+}
+
+#[test]
+fn an_operation_can_pin_its_focus() {
+    let update = json!({"op": "update", "id": "leaf", "x": 9, "pinned": true});
+    let arguments = json!({"operations": [update], "layoutMode": "engine"});
+    let (after, _) = rewritten(&workspace(TREE, ""), arguments);
+    assert!(places(&after, Value::Null).ends_with("leaf 9,2"));
+}
+
+#[test]
+fn a_plan_that_names_a_focus_twice_is_refused() {
+    let focuses = json!([{"id": "mid", "cost": 1}, {"id": "mid", "cost": 2}]);
+    let plan = json!({"plan": {"id": "t", "focuses": focuses}});
+    let outcome = call(&workspace(TREE, ""), "focus_rewrite", plan);
+    assert_eq!(outcome.map(|reply| reply.code).map_err(|it| it.code), Err("INVALID_ARGUMENTS"));
+}
+
+#[test]
+fn an_exclusion_that_one_side_of_a_plan_keeps_stays_on_both() {
+    let before =
+        operated(json!([{"op": "link", "from": "root", "to": "leaf", "kind": "exclusive"}]));
+    let focuses = json!([
+        {"id": "root", "mutuallyExclusive": []},
+        {"id": "leaf", "mutuallyExclusive": ["root"]},
+    ]);
+    let (after, _) = rewritten(&before, json!({"plan": {"id": "t", "focuses": focuses}}));
+    assert_eq!(text(&after, PATH).matches("mutually_exclusive").count(), 2);
+}

@@ -79,6 +79,13 @@ impl Bounds {
         Bounds { x, y, width: right - x, height: bottom - y }
     }
 
+    pub(crate) fn meets(self, other: Bounds) -> bool {
+        self.x < other.right()
+            && other.x < self.right()
+            && self.y < other.bottom()
+            && other.y < self.bottom()
+    }
+
     /// With a margin, and cut to a map of this size. It is empty if it lies outside.
     pub(crate) fn padded(self, margin: u32, map: Header) -> Bounds {
         let (x, y) = (self.x.saturating_sub(margin), self.y.saturating_sub(margin));

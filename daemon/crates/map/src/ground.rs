@@ -115,6 +115,12 @@ impl Ground {
         provinces.iter().filter_map(|&id| self.patch(id)).map(|it| it.bounds).reduce(Bounds::union)
     }
 
+    /// A window that shows what lies around some bounds.
+    pub(crate) fn surroundings(&self, bounds: Bounds, padding: Option<u32>) -> Bounds {
+        let margin = padding.unwrap_or((bounds.width.max(bounds.height) / 3).max(32));
+        bounds.padded(margin, self.shapes.header)
+    }
+
     /// A pixel of one of these provinces, near the middle of them all.
     pub(crate) fn anchor(&self, provinces: &[Id]) -> Option<Pixel> {
         let patches: Vec<_> = provinces.iter().filter_map(|&id| self.patch(id)).collect();

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Id;
-use crate::bitmap::Rgb;
+use crate::bitmap::{Bounds, Rgb};
 use crate::countries::{self, from_hsv};
 use crate::ground::Ground;
 use crate::map::sorted;
@@ -80,31 +80,29 @@ pub(super) struct Fill {
 
 #[derive(Default)]
 pub(super) struct Colouring {
-    /// By patch.
+    /// By patch. Those outside the window are blank.
     pub(super) fills: Vec<Fill>,
     pub(super) keys: Vec<Key>,
     numbers: HashMap<String, usize>,
 }
 
 impl Colouring {
-    pub(super) fn of(
+    pub(super) fn of<'a>(
         ground: &Ground,
-        standings: &BTreeMap<Id, Standing<'_>>,
+        standings: &BTreeMap<Id, Standing<'a>>,
         layer: Layer,
+        window: Bounds,
     ) -> Result<Colouring, SourceError> {
         let map = &ground.map;
-        let tags_of = |state: Option<Id>| -> Vec<&str> {
-            let Some(now) = state.and_then(|id| standings.get(&id)) else { return Vec::new() };
-            match layer {
-                Layer::Controller => Vec::from_iter(now.controller),
-                Layer::Cores => sorted(now.cores.clone()),
-                Layer::Claims => sorted(now.claims.clone()),
-                _ => Vec::from_iter(now.owner),
-            }
+        let tags_of = |now: &Standing<'a>| match layer {
+            Layer::Controller => Vec::from_iter(now.controller),
+            Layer::Cores => sorted(now.cores.clone()),
+            Layer::Claims => sorted(now.claims.clone()),
+            _ => Vec::from_iter(now.owner),
         };
-        let tags = sorted(
-            standings.keys().filter(|_| layer.is_political()).flat_map(|&id| tags_of(Some(id))),
-        );
+        let by_state: HashMap<_, _> =
+            standings.iter().map(|(&id, now)| (id, tags_of(now))).collect();
+        let tags = sorted(by_state.values().filter(|_| layer.is_political()).flatten().copied());
         let countries = if tags.is_empty() {
             HashMap::new()
         } else {
@@ -114,6 +112,10 @@ impl Colouring {
         let mut colouring = Colouring::default();
         for patch in &ground.shapes.patches {
             let mut fill = Fill::default();
+            if !patch.bounds.meets(window) {
+                colouring.fills.push(fill);
+                continue;
+            }
             let Some(province @ &Province { id, surface, continent, .. }) =
                 map.provinces.with_colour(patch.colour)
             else {
@@ -122,7 +124,8 @@ impl Colouring {
                 continue;
             };
             let (state, region) = (map.states.holding(id), map.regions.holding(id));
-            let tags = tags_of(state.filter(|_| surface == Surface::Land));
+            let tags = state.filter(|_| surface == Surface::Land).and_then(|id| by_state.get(&id));
+            let tags = tags.map_or(&[][..], Vec::as_slice);
             (fill.province, fill.is_water) = (id, surface != Surface::Land);
             fill.minor = state.filter(|_| !fill.is_water).unwrap_or(0);
             fill.major = match layer {

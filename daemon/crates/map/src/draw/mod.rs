@@ -9,11 +9,12 @@ mod overlays;
 mod surface;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use hoi4d_eval::Date;
 use hoi4d_index::SourceError;
 use hoi4d_scene::{
-    Art, Figure, Fit, Group, INLINE_SIDE, Mark, Output, Placed, Point, Rect, Scene, theme,
+    Art, Figure, Fit, Group, INLINE_SIDE, Image, Mark, Output, Placed, Point, Rect, Scene, theme,
 };
 
 pub(crate) use layers::Layer;
@@ -23,7 +24,7 @@ use crate::Id;
 use crate::bitmap::{Bounds, Pixel};
 use crate::ground::Ground;
 use crate::map::Entity;
-use crate::state::Standing;
+use crate::state::{Area, Standing};
 use labels::Labels;
 use layers::Colouring;
 
@@ -40,7 +41,9 @@ pub(crate) struct Drawing<'a> {
     pub(crate) layer: Layer,
     /// Provinces to outline, by id.
     pub(crate) highlighted: Vec<Id>,
+    window: Bounds,
     overlays: &'a [Overlay],
+    /// Of the states in the window.
     standings: BTreeMap<Id, Standing<'a>>,
     colouring: Colouring,
 }
@@ -91,26 +94,18 @@ impl<'a> Drawing<'a> {
         date: Date,
         layer: Layer,
         overlays: &'a [Overlay],
+        window: Bounds,
     ) -> Result<Drawing<'a>, SourceError> {
-        let standings =
-            ground.map.states.all().map(|state| (state.id, state.at(Some(date)))).collect();
-        let colouring = Colouring::of(ground, &standings, layer)?;
-        Ok(Drawing { ground, art, layer, highlighted: Vec::new(), overlays, standings, colouring })
-    }
-
-    /// A window that shows what lies around some bounds.
-    pub(crate) fn surroundings(&self, bounds: Bounds, padding: Option<u32>) -> Bounds {
-        let margin = padding.unwrap_or((bounds.width.max(bounds.height) / 3).max(32));
-        bounds.padded(margin, self.ground.shapes.header)
+        let states = areas_in(ground, Entity::State, window);
+        let standings = states.map(|state| (state.id, state.at(Some(date)))).collect();
+        let colouring = Colouring::of(ground, &standings, layer, window)?;
+        let highlighted = Vec::new();
+        Ok(Drawing { ground, art, layer, highlighted, window, overlays, standings, colouring })
     }
 
     /// A scene whose longer side is at most `side`.
-    pub(crate) fn inline(
-        &self,
-        window: Bounds,
-        side: f32,
-        scale: Option<u32>,
-    ) -> Result<Scene, SourceError> {
+    pub(crate) fn inline(&self, side: f32, scale: Option<u32>) -> Result<Scene, SourceError> {
+        let window = self.window;
         let fitting = |side: f32| {
             (side / window.width as f32).min((side - LEGEND_HEIGHT) / window.height as f32)
         };
@@ -124,14 +119,13 @@ impl<'a> Drawing<'a> {
     /// At `scale`, or else about as large as an inline picture but never shrunk.
     pub(crate) fn full(
         &self,
-        window: Bounds,
         scale: Option<u32>,
         outputs: &[Output],
     ) -> Result<Scene, SourceError> {
-        let (width, height) = (window.width as f32, window.height as f32);
+        let (width, height) = (self.window.width as f32, self.window.height as f32);
         let usual = (INLINE_SIDE / width.max(height)).floor().clamp(1.0, MAX_ZOOM);
         let most = (MAX_PIXELS / width / height).sqrt().floor().max(1.0);
-        let view = View::new(window, scale.map_or(usual, |it| it as f32).min(most));
+        let view = View::new(self.window, scale.map_or(usual, |it| it as f32).min(most));
         let mut scene = self.scene(view)?;
         // In whole pixels of the bitmap, so that the image of marks fits when it is stretched.
         let whole = |side: f32| (side / view.zoom).ceil() * view.zoom;
@@ -146,12 +140,13 @@ impl<'a> Drawing<'a> {
         let frame = view.rect();
         let bounds = Rect::new(0.0, 0.0, frame.width.max(MIN_WIDTH), frame.height + LEGEND_HEIGHT);
         let mut scene = Scene::new(format!("Map: {}", self.layer.title()), bounds);
-        let (image, visible) = surface::paint(self, view);
-        scene.add(Placed { fit: Fit::Sharp, ..Placed::new(std::sync::Arc::new(image), frame) });
+        let (mut pixels, visible) = surface::paint(self, view);
         let (mut items, mut labels) = (Vec::new(), Labels::new(self, view));
         for &overlay in self.overlays {
-            overlays::draw(self, view, overlay, &mut items, &mut labels)?;
+            overlays::draw(self, view, overlay, &mut pixels, &mut items, &mut labels)?;
         }
+        let image = Arc::new(Image::new(view.width, view.height, pixels));
+        scene.add(Placed { fit: Fit::Sharp, ..Placed::new(image, frame) });
         labels.name_layer(&visible);
         items.extend(labels.items);
         scene.add(Group::clipped(items, frame));
@@ -164,14 +159,6 @@ impl<'a> Drawing<'a> {
     /// Makes every province, state and region searchable, and every province clickable.
     fn add_marks(&self, view: View, scene: &mut Scene) {
         let (ground, map) = (self.ground, &self.ground.map);
-        let titled = |entity: Entity, id: Id| match map.name_of(self.art, entity, id) {
-            Some(name) => format!("{name} ({})", entity.named(id)),
-            None => entity.named(id),
-        };
-        let holders = [Entity::State, Entity::StrategicRegion];
-        let titles = holders.map(|entity| {
-            BTreeMap::from_iter(map.areas(entity).all().map(|it| (it.id, titled(entity, it.id))))
-        });
         let mark = |entity: Entity, id: Id, bounds: Bounds, line: u32, details: Vec<String>| {
             Some(Mark {
                 rect: view.rect_of(bounds).intersection(view.rect())?,
@@ -183,32 +170,41 @@ impl<'a> Drawing<'a> {
         };
         let owned =
             |state: Option<Id>| Some(format!("Owner: {}", self.standings.get(&state?)?.owner?));
+        let (holders, mut titles) = ([Entity::State, Entity::StrategicRegion], BTreeMap::new());
         for entity in holders {
-            scene.marks.extend(map.areas(entity).all().filter_map(|area| {
+            for area in areas_in(ground, entity, view.window) {
                 let state = (entity == Entity::State).then_some(area.id);
                 let people = state.and(area.manpower).map(|it| format!("Manpower: {it}"));
-                let details =
-                    [Some(format!("{} provinces", area.provinces.len())), owned(state), people];
-                mark(
-                    entity,
-                    area.id,
-                    ground.bounds(&area.provinces)?,
-                    area.line,
-                    details.into_iter().flatten().collect(),
-                )
-            }));
+                let size = format!("{} provinces", area.provinces.len());
+                let details = [size].into_iter().chain(owned(state)).chain(people).collect();
+                let bounds = ground.bounds(&area.provinces);
+                let Some(mark) =
+                    bounds.and_then(|it| mark(entity, area.id, it, area.line, details))
+                else {
+                    continue;
+                };
+                let title = match &*mark.label {
+                    "" => mark.id.clone(),
+                    name => format!("{name} ({})", mark.id),
+                };
+                titles.insert((entity, area.id), title);
+                scene.marks.push(mark);
+            }
         }
         let mut numbers = Vec::new();
         for patch in &ground.shapes.patches {
-            let marked = map.provinces.with_colour(patch.colour).and_then(|province| {
-                let id = province.id;
-                let within = holders.iter().zip(&titles).filter_map(|(&entity, titles)| {
-                    titles.get(&map.areas(entity).holding(id)?).cloned()
+            let province = map.provinces.with_colour(patch.colour);
+            let marked =
+                province.filter(|_| patch.bounds.meets(view.window)).and_then(|province| {
+                    let id = province.id;
+                    let title =
+                        |entity| titles.get(&(entity, map.areas(entity).holding(id)?)).cloned();
+                    let within = holders.into_iter().filter_map(title);
+                    let kind = format!("{}, {}", province.surface.name(), province.terrain);
+                    let details =
+                        within.chain(owned(map.states.holding(id))).chain([kind]).collect();
+                    mark(Entity::Province, id, patch.bounds, map.provinces.row(id)?.line, details)
                 });
-                let kind = format!("{}, {}", province.surface.name(), province.terrain);
-                let details = within.chain(owned(map.states.holding(id))).chain([kind]).collect();
-                mark(Entity::Province, id, patch.bounds, map.provinces.row(id)?.line, details)
-            });
             numbers.push(if marked.is_some() { scene.marks.len() as u32 + 1 } else { 0 });
             scene.marks.extend(marked);
         }
@@ -216,4 +212,12 @@ impl<'a> Drawing<'a> {
         let bounds = scene.bounds.scaled(1.0 / view.zoom);
         scene.mark_map = Some(surface::numbered(ground, view.window, bounds, &numbers).into());
     }
+}
+
+/// The states, or the regions, that may be seen in a window.
+fn areas_in(ground: &Ground, entity: Entity, window: Bounds) -> impl Iterator<Item = &Area> {
+    let (map, areas) = (&ground.map, ground.map.areas(entity));
+    let patches = ground.shapes.patches.iter().filter(|patch| patch.bounds.meets(window));
+    let provinces = patches.filter_map(|patch| Some(map.provinces.with_colour(patch.colour)?.id));
+    areas.holding_any(provinces).into_iter().filter_map(|id| areas.get(id))
 }

@@ -68,6 +68,7 @@ pub(super) fn draw(
     drawing: &Drawing<'_>,
     view: View,
     overlay: Overlay,
+    pixels: &mut [[u8; 4]],
     items: &mut Vec<Item>,
     labels: &mut Labels<'_>,
 ) -> Result<(), SourceError> {
@@ -108,7 +109,9 @@ pub(super) fn draw(
             }
         }
         Overlay::Resources | Overlay::StateBuildings => {
-            for (state, now) in map.states.all().zip(standings.values()) {
+            for (state, now) in
+                standings.iter().filter_map(|(&id, now)| Some((map.states.get(id)?, now)))
+            {
                 let mut all: Vec<_> = match overlay {
                     Overlay::Resources => state
                         .resources
@@ -159,9 +162,9 @@ pub(super) fn draw(
                 }
             }
         }
-        Overlay::BuildingPositions => pen.positions::<Building>(0.35)?,
-        Overlay::UnitPositions => pen.positions::<Unit>(0.35)?,
-        Overlay::WeatherPositions => pen.positions::<Weather>(1.2)?,
+        Overlay::BuildingPositions => pen.positions::<Building>(0.35, pixels)?,
+        Overlay::UnitPositions => pen.positions::<Unit>(0.35, pixels)?,
+        Overlay::WeatherPositions => pen.positions::<Weather>(1.2, pixels)?,
         Overlay::BorderQuality => {
             let tiny = ground
                 .shapes
@@ -248,18 +251,23 @@ impl Pen<'_, '_> {
             .collect()
     }
 
-    fn positions<T: Positioned>(&mut self, share: f32) -> Result<(), SourceError> {
-        let (ground, side) = (self.drawing.ground, (self.size * share).max(1.0));
-        let mut seen = hashbrown::HashSet::new();
+    /// There can be hundreds of thousands, so they are painted into the picture's pixels.
+    fn positions<T: Positioned>(
+        &self,
+        share: f32,
+        pixels: &mut [[u8; 4]],
+    ) -> Result<(), SourceError> {
+        let (ground, view) = (self.drawing.ground, self.view);
+        let side = (self.size * share).round().max(1.0);
+        let covered = |middle: f32, limit: u32| {
+            let start = (middle - side / 2.0).round();
+            (start as usize).min(limit as usize)..((start + side) as usize).min(limit as usize)
+        };
         for position in ground.map.table::<T>()?.values().map(T::position) {
-            let at = ground
-                .shapes
-                .header
-                .pixel_under(position.x, position.z)
-                .and_then(|it| self.view.shown(it));
-            if let Some(at) = at.filter(|at| seen.insert((at.x as u32, at.y as u32))) {
-                self.items
-                    .push(Figure::rect(Rect::around(at, side, side)).filled(self.colour).into());
+            let pixel = ground.shapes.header.pixel_under(position.x, position.z);
+            let Some(at) = pixel.and_then(|it| view.shown(it)) else { continue };
+            for y in covered(at.y, view.height) {
+                pixels[y * view.width as usize..][covered(at.x, view.width)].fill(self.colour.0);
             }
         }
         Ok(())

@@ -31,7 +31,7 @@ fn sample(ground: &Ground, view: View, row: usize, patches: &mut [u32]) {
 }
 
 /// The picture, and how many of its pixels each patch has.
-pub(super) fn paint(drawing: &Drawing<'_>, view: View) -> (Image, Vec<u32>) {
+pub(super) fn paint(drawing: &Drawing<'_>, view: View) -> (Vec<[u8; 4]>, Vec<u32>) {
     let (brush, width) = (Brush::new(drawing, view), view.width as usize);
     let mut pixels = vec![[0; 4]; width * view.height as usize];
     let band = |mut visible: Vec<u32>, (number, band): (usize, &mut [[u8; 4]])| {
@@ -50,7 +50,7 @@ pub(super) fn paint(drawing: &Drawing<'_>, view: View) -> (Image, Vec<u32>) {
     let sum = |a: Vec<u32>, b: Vec<u32>| a.iter().zip(b).map(|(a, b)| a + b).collect();
     let bands = pixels.par_chunks_mut(width * BAND_ROWS).enumerate().with_min_len(4);
     let visible = bands.fold(none, band).reduce(none, sum);
-    (Image::new(view.width, view.height, pixels), visible)
+    (pixels, visible)
 }
 
 struct Brush<'a> {

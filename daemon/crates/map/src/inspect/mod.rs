@@ -231,21 +231,22 @@ fn draw(
     let has_province = shown.iter().any(|it| it.0 == Entity::Province);
     let layer =
         arguments.layer.unwrap_or(if has_province { Layer::Province } else { Layer::State });
-    let mut drawing = Drawing::new(ground, art, date, layer, &arguments.overlays)?;
-    drawing.highlighted = ground.map.members_of_all(shown)?;
+    let highlighted = ground.map.members_of_all(shown)?;
     let (header, outputs) = (ground.shapes.header, &arguments.outputs);
     let padding = arguments.area.as_ref().and_then(|area| area.padding);
-    let window = match (arguments.tile, ground.bounds(&drawing.highlighted)) {
+    let window = match (arguments.tile, ground.bounds(&highlighted)) {
         (Some(tile), _) => tile.padded(0, header),
-        (None, Some(bounds)) => drawing.surroundings(bounds, padding),
+        (None, Some(bounds)) => ground.surroundings(bounds, padding),
         (None, None) => header.bounds(),
     };
     if window.width == 0 || window.height == 0 {
         let message = format!("`tile` covers nothing of the map, which is {}", header.size());
         return Err(ToolError::new(INVALID_ARGUMENTS, message));
     }
-    let inline = drawing.inline(window, hoi4d_scene::INLINE_SIDE, arguments.scale)?;
-    let full = (!outputs.is_empty()).then(|| drawing.full(window, arguments.scale, outputs));
+    let mut drawing = Drawing::new(ground, art, date, layer, &arguments.overlays, window)?;
+    drawing.highlighted = highlighted;
+    let inline = drawing.inline(hoi4d_scene::INLINE_SIDE, arguments.scale)?;
+    let full = (!outputs.is_empty()).then(|| drawing.full(arguments.scale, outputs));
     let full = full.transpose()?;
     reply.data["layer"] = json!(layer);
     reply.data["window"] = json!(window);

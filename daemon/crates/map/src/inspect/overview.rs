@@ -30,7 +30,8 @@ pub(super) fn summary(map: &Map, ground: Option<&Ground>) -> Result<Value, ToolE
 
 /// The map's findings, and any other error in its files: counts, and the first of each code.
 pub(super) fn validation(context: &Context<'_>) -> Result<Value, ToolError> {
-    let report = Checker::of(context).report(context.snapshot)?;
+    let checker = Checker { lints: &crate::lint::ALL, ..Checker::of(context) };
+    let report = checker.report(context.snapshot)?;
     let of_map = report.findings().filter(|it| {
         it.rule.category == Category::Map || it.severity == Severity::Error && is_map_path(&it.path)
     });

@@ -16,6 +16,7 @@ mod renumber;
 mod reshape;
 mod shares;
 mod states;
+mod supply;
 mod update;
 
 use std::cell::LazyCell;
@@ -196,15 +197,12 @@ fn compare(
     for (map, title) in maps.into_iter().zip(["Before", "After"]) {
         let Ok(ground) = Ground::of(map)? else { return Ok(()) };
         let art = Art::in_language(&map.snapshot, Some(language))?;
-        let mut drawing = Drawing::new(&ground, &art, map.date(None)?.0, trail.layer, &overlays)?;
+        let (date, window) = (map.date(None)?.0, ground.surroundings(bounds, None));
+        let mut drawing = Drawing::new(&ground, &art, date, trail.layer, &overlays, window)?;
         let created = trail.created.iter().filter(|_| !panels.is_empty());
         drawing.highlighted =
             sorted(created.flat_map(|&(entity, id)| map.members(entity, id).unwrap_or_default()));
-        let scene = drawing.inline(
-            drawing.surroundings(bounds, None),
-            PANEL_SIDE,
-            scale.filter(|&it| it > 1),
-        )?;
+        let scene = drawing.inline(PANEL_SIDE, scale.filter(|&it| it > 1))?;
         panels.push(Scene { title: title.into(), ..scene });
     }
     let art = Art::new(&maps[1].snapshot);

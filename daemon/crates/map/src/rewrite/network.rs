@@ -1,10 +1,9 @@
-//! Adjacencies, supply nodes and railways, one by one or rebuilt for whole states.
+//! Adjacencies, supply nodes and railways, one by one.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use hoi4d_edit::check_id;
-use hoi4d_index::SourceFile;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -12,9 +11,8 @@ use super::editor::{Done, Editor, REMOVE, RowEdit, ensure, invalid, listed, requ
 use crate::Id;
 use crate::draw::Overlay;
 use crate::ground::{Ground, Routes};
-use crate::map::{Entity, Map, sorted};
-use crate::state::Area;
-use crate::tables::{Adjacency, Railway, SupplyNode, Surface, parsed};
+use crate::map::{Entity, Map};
+use crate::tables::{Adjacency, Railway, SupplyNode, Surface};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -32,25 +30,7 @@ pub(super) struct NewAdjacency {
     comment: Option<String>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Mode {
-    Connect,
-    Replace,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Rebuild {
-    state_ids: Option<Vec<Id>>,
-    mode: Option<Mode>,
-    #[schemars(range(min = 1, max = 100))]
-    railway_level: Option<u32>,
-    #[schemars(range(min = 1, max = 100))]
-    capital_railway_level: Option<u32>,
-}
-
-fn railway_row(level: u32, path: &[Id]) -> String {
+pub(super) fn railway_row(level: u32, path: &[Id]) -> String {
     format!("{level} {} {}", path.len(), listed(path))
 }
 
@@ -94,7 +74,7 @@ pub(super) fn path_between(
 }
 
 impl Editor {
-    fn begin_with_supply(&mut self, provinces: &[Id]) -> Done {
+    pub(super) fn begin_with_supply(&mut self, provinces: &[Id]) -> Done {
         self.trail.overlays.extend([Overlay::Railways, Overlay::SupplyNodes]);
         self.touch(Entity::Province, provinces)
     }
@@ -200,123 +180,4 @@ impl Editor {
             format!("railway with the index {index}, among {}", table.rows.len())
         })
     }
-
-    /// Gives each state a supply node, and joins each node to its owner's capital where land allows.
-    pub(super) fn rebuild_supply(&mut self, rebuild: Rebuild) -> Done {
-        let ground = Ground::required(&self.map)?;
-        let (map, date) = (&ground.map, Some(ground.map.date(None)?.0));
-        let chosen = sorted(rebuild.state_ids.unwrap_or_else(|| map.ids(Entity::State)));
-        self.touch(Entity::State, &chosen)?;
-        self.begin_with_supply(&[])?;
-        let is_chosen = |id: &Id| {
-            map.states.holding(*id).is_some_and(|state| chosen.binary_search(&state).is_ok())
-        };
-        if rebuild.mode == Some(Mode::Replace) {
-            self.edit_rows(|_, it: &SupplyNode| REMOVE.filter(|_| is_chosen(&it.province)))?;
-            self.edit_rows(|_, it: &Railway| {
-                it.provinces
-                    .iter()
-                    .any(is_chosen)
-                    .then(|| railway_rows(it.level, it.provinces.split(is_chosen)))
-            })?;
-        }
-        let mut hubs = sorted(
-            self.map
-                .table::<SupplyNode>()?
-                .values()
-                .map(|it| it.province)
-                .filter(|&id| is_railable(map, id)),
-        );
-        let served = map.states.holding_any(hubs.iter().copied());
-        let is_bare = |state: &&Area| {
-            !state.is_impassable
-                && chosen.binary_search(&state.id).is_ok()
-                && served.binary_search(&state.id).is_err()
-        };
-        let best = |state: &Area| {
-            let points = state
-                .at(date)
-                .victory_points()
-                .filter(|it| state.provinces.contains(&it.0))
-                .max_by(|a, b| a.1.total_cmp(&b.1));
-            let land: Vec<_> =
-                state.provinces.iter().copied().filter(|&id| is_railable(map, id)).collect();
-            points
-                .map(|it| it.0)
-                .filter(|id| land.contains(id))
-                .or_else(|| Some(ground.at(ground.anchor(&land)?)?.id))
-        };
-        let new: Vec<_> = map.states.all().filter(is_bare).filter_map(best).collect();
-        self.add_rows::<SupplyNode>(&new.iter().map(|id| format!("1 {id}")).collect::<Vec<_>>())?;
-        hubs.extend(new);
-
-        let open = map.states.all().filter(|state| !state.is_impassable);
-        let owners: HashMap<_, _> =
-            open.filter_map(|state| Some((state.id, state.at(date).owner?))).collect();
-        let owner_of = |id: Id| owners.get(&map.states.holding(id)?).copied();
-        let mut by_owner: BTreeMap<&str, Vec<Id>> = BTreeMap::new();
-        for (hub, owner) in hubs.iter().filter_map(|&hub| Some((hub, owner_of(hub)?))) {
-            by_owner.entry(owner).or_default().push(hub);
-        }
-        let (routes, mut rails, mut rows) = (ground.routes()?, Rails::default(), Vec::new());
-        self.map.table::<Railway>()?.values().for_each(|railway| rails.lay(&railway.provinces));
-        for (owner, mut hubs) in by_owner.into_iter().filter(|(_, hubs)| hubs.iter().any(is_chosen))
-        {
-            let capital = capital_of(map, owner)?;
-            let is_capital = |id: &Id| capital.is_some() && map.states.holding(*id) == capital;
-            // What is already there is joined to before anything is built.
-            hubs.sort_by_key(|hub| (!is_capital(hub), is_chosen(hub)));
-            let mut joined = HashSet::new();
-            for hub in hubs {
-                let is_open = |id| is_railable(map, id) && owner_of(id) == Some(owner);
-                let path = is_chosen(&hub)
-                    .then(|| path_between(&routes, hub, |id| joined.contains(&id), is_open))
-                    .flatten();
-                if let Some(path) = path.filter(|path| path.len() > 1) {
-                    let level = if path.iter().any(is_capital) {
-                        rebuild.capital_railway_level.unwrap_or(3)
-                    } else {
-                        rebuild.railway_level.unwrap_or(1)
-                    };
-                    rows.push(railway_row(level, &path));
-                    rails.lay(&path);
-                }
-                rails.spread(hub, &mut joined);
-            }
-        }
-        self.add_rows::<Railway>(&rows)
-    }
-}
-
-#[derive(Default)]
-struct Rails(HashMap<Id, Vec<Id>>);
-
-impl Rails {
-    fn lay(&mut self, path: &[Id]) {
-        for &[a, b] in path.array_windows() {
-            self.0.entry(a).or_default().push(b);
-            self.0.entry(b).or_default().push(a);
-        }
-    }
-
-    /// Adds all that can be reached by rail from a province.
-    fn spread(&self, start: Id, reached: &mut HashSet<Id>) {
-        let mut open = vec![start];
-        while let Some(id) = open.pop() {
-            if reached.insert(id) {
-                open.extend(self.0.get(&id).into_iter().flatten());
-            }
-        }
-    }
-}
-
-/// The state that a country's history names. Its file is the one whose name starts with the tag.
-fn capital_of(map: &Map, tag: &str) -> Done<Option<Id>> {
-    let files = map.snapshot.files_under("history/countries").filter(|file| file.class().is_some());
-    let is_its = |file: &SourceFile<'_>| {
-        file.path().name().get(..3).is_some_and(|it| it.eq_ignore_ascii_case(tag))
-    };
-    let file = files.filter(is_its).last();
-    let script = file.map(|file| file.script()).transpose()?;
-    Ok(script.and_then(|script| parsed(script.root().get("capital")?.resolved()?)))
 }

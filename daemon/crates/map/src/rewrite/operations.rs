@@ -7,7 +7,7 @@ use super::editor::{Done, Editor, ensure};
 use super::models::{BuildingMatch, Placement, UnitMatch, WeatherMatch};
 use super::policy::Distribution;
 use super::references::ReadOnly;
-use super::{network, positions, provinces, renumber, states, update};
+use super::{network, positions, provinces, renumber, states, supply, update};
 use crate::Id;
 use crate::draw::Layer;
 use crate::map::Entity;
@@ -114,7 +114,7 @@ pub(super) enum Operation {
         position: [f64; 3],
     },
     RegenerateMapPositions(positions::Regenerate),
-    RebuildSupply(network::Rebuild),
+    RebuildSupply(supply::Rebuild),
 }
 
 #[derive(Deserialize, JsonSchema)]

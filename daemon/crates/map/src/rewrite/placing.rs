@@ -115,14 +115,23 @@ pub(super) fn spot(ground: &Ground, province: Id, number: usize) -> Option<Pixel
     around.filter(|&pixel| ground.at(pixel).is_some_and(|it| it.id == province)).cycle().nth(number)
 }
 
-/// A pixel in the middle of a province's coast, the pixel of sea beside it, and that sea.
-fn shore(ground: &Ground, province: Id) -> Option<(Pixel, Pixel, Id)> {
+#[derive(Clone, Copy)]
+struct Shore {
+    land: Pixel,
+    /// Beside `land`, in the province `sea`.
+    water: Pixel,
+    sea: Id,
+}
+
+/// The middle of a province's coast.
+fn shore(ground: &Ground, province: Id) -> Option<Shore> {
     let sea_beside = |pixel: Pixel| {
         let mut around = [(0, 1), (1, 0), (0, -1), (-1, 0)]
             .into_iter()
             .filter_map(|(right, down)| ground.beside(pixel, right, down));
-        around.find_map(|other| {
-            Some((pixel, other, ground.at(other).filter(|it| it.surface == Surface::Sea)?.id))
+        around.find_map(|water| {
+            let sea = ground.at(water).filter(|it| it.surface == Surface::Sea)?.id;
+            Some(Shore { land: pixel, water, sea })
         })
     };
     let coast: Vec<_> = ground.pixels(province).filter_map(sea_beside).collect();
@@ -201,7 +210,7 @@ pub(super) fn missing_buildings(
                         .copied()
                         .find(is_coastal)
                         .and_then(|id| shore(ground, id))
-                        .map(|it| it.0),
+                        .map(|it| it.land),
                     _ => turns.next().flatten(),
                 };
                 pixel.inspect(|&pixel| add(state.id, kind, pixel, 0));
@@ -226,16 +235,14 @@ pub(super) fn missing_buildings(
             .enumerate()
             .filter(|&(_, &kind)| !present.contains(&(id, kind)))
         {
-            match (ON_COAST.contains(&kind).then(|| *coast), kind) {
-                (None, _) => {
-                    _ = spot(ground, id, number).inspect(|&pixel| add(state, kind, pixel, 0))
-                }
-                (Some(None), _) => {}
-                (Some(Some((_, water, _))), "floating_harbor") if template.harbours_float => {
-                    add(state, kind, water, id)
-                }
-                (Some(Some((land, ..))), "coastal_bunker") => add(state, kind, land, 0),
-                (Some(Some((land, _, sea))), _) => add(state, kind, land, sea),
+            let place = match kind {
+                _ if !ON_COAST.contains(&kind) => spot(ground, id, number).map(|pixel| (pixel, 0)),
+                "floating_harbor" if template.harbours_float => coast.map(|it| (it.water, id)),
+                "coastal_bunker" => coast.map(|it| (it.land, 0)),
+                _ => coast.map(|it| (it.land, it.sea)),
+            };
+            if let Some((pixel, link)) = place {
+                add(state, kind, pixel, link);
             }
         }
     }

@@ -89,14 +89,21 @@ impl Editor {
     pub(super) fn merge_positions(&mut self, sources: &[Id], target: Id) -> Done {
         let table = self.settle()?.table::<Building>()?;
         let mut room = Template::of(&table, &self.map).in_state;
-        let mut take = |it: &Building| {
-            room.get_mut(&*it.at.kind)
-                .is_none_or(|left| left.checked_sub(1).map(|less| *left = less).is_some())
+        let mut takes_room = |it: &Building| match room.get_mut(&*it.at.kind) {
+            None => true,
+            Some(0) => false,
+            Some(left) => {
+                *left -= 1;
+                true
+            }
         };
-        table.values().filter(|it| it.at.owner == target).for_each(|it| _ = take(it));
-        let moved = || Some(RowEdit::Cells(vec![(0, target.to_string())]));
-        self.edit_rows(|_, it: &Building| {
-            sources.contains(&it.at.owner).then(|| if take(it) { moved() } else { REMOVE })?
+        for own in table.values().filter(|it| it.at.owner == target) {
+            takes_room(own);
+        }
+        self.edit_rows(|_, it: &Building| match sources.contains(&it.at.owner) {
+            false => None,
+            true if takes_room(it) => Some(RowEdit::Cells(vec![(0, target.to_string())])),
+            true => REMOVE,
         })
         .map(drop)
     }
@@ -128,12 +135,15 @@ impl Editor {
             let is_there =
                 map.provinces.is(old, Surface::Land) && map.states.holding(old).is_some();
             let new = now.home_of(it);
-            match new == Some(old) && is_there {
-                true => REMOVE.filter(|_| is_inland || is_cut_off(&now) && !is_cut_off(before)),
-                false if is_provincial(&it.at.kind) => REMOVE,
-                false if is_there && now.patch(old).is_some() => surveyor.moved_into(old, index),
-                false => REMOVE
-                    .filter(|_| new.and_then(|id| map.states.holding(id)) != Some(it.at.owner)),
+            if is_there && new == Some(old) {
+                REMOVE.filter(|_| is_inland || is_cut_off(&now) && !is_cut_off(before))
+            } else if is_provincial(&it.at.kind) {
+                // Those that the province still needs are made again below.
+                REMOVE
+            } else if is_there && now.patch(old).is_some() {
+                surveyor.moved_into(old, index)
+            } else {
+                REMOVE.filter(|_| new.and_then(|id| map.states.holding(id)) != Some(it.at.owner))
             }
         })?;
         self.edit_rows(|_, Unit(it): &Unit| {

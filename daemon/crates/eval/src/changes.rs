@@ -8,7 +8,7 @@ use crate::families::{Class, EVENT_TARGET, VARIABLE};
 use crate::triggers::keyword;
 use crate::variables::{Arithmetic, Life};
 use crate::world::REST;
-use crate::{Entity, Evaluator, Reason, Scopes, Truth, Value};
+use crate::{Entity, Evaluator, Name, Reason, Scopes, Truth, Value};
 
 /// Effects that only show or name something.
 fn is_cosmetic(name: &str) -> bool {
@@ -150,13 +150,13 @@ impl Evaluator<'_> {
     }
 
     /// The ids that an effect takes: its scalar, its list, or one field of its block.
-    fn ids(&mut self, node: Node<'_>, field: &str, scopes: &Scopes) -> Vec<Result<String, Reason>> {
+    fn ids(&mut self, node: Node<'_>, field: &str, scopes: &Scopes) -> Vec<Result<Name, Reason>> {
         let words = node
             .resolved()
             .into_iter()
             .chain(node.items())
             .chain(node.all(field).filter_map(Node::resolved));
-        words.map(|word| self.target_name(&word.text(), scopes).map(String::from)).collect()
+        words.map(|word| self.target_name(&word.text(), scopes)).collect()
     }
 
     fn hold(&mut self, family: &str, field: &str, held: bool, node: Node<'_>, scopes: &Scopes) {
@@ -260,7 +260,7 @@ impl Evaluator<'_> {
                             country @ Entity::Country(_) => {
                                 self.fact(&country, "has_government", "")
                             }
-                            _ => Value::Word(party.into()),
+                            _ => Value::Word(party),
                         });
                     self.write(this, "has_government", "", party);
                 }

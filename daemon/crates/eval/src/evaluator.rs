@@ -1,7 +1,9 @@
 //! The state of one evaluation: its world, its temporary variables and its limits. Every read and
 //! write of a fact goes through here.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -12,6 +14,7 @@ use hoi4d_tool::ToolError;
 
 use crate::effects::Timer;
 use crate::families::{dependants, inverse, is_global, is_single};
+use crate::shortcuts::Shortcuts;
 use crate::world::{REST, World};
 use crate::{EVALUATION_LIMIT, Entity, Key, Name, Reason, Scopes, Truth, Value};
 
@@ -47,8 +50,13 @@ pub struct Evaluator<'a> {
     pub(crate) depth: u32,
     pub(crate) fuel: u64,
     pub(crate) failure: Option<ToolError>,
-    pub(crate) found: HashMap<Kind, HashMap<Name, Option<Located<'a>>>>,
+    /// Shared with clones, which repeat an evaluation with other facts.
+    pub(crate) found: Rc<RefCell<Found<'a>>>,
+    pub(crate) shortcuts: Rc<RefCell<Shortcuts>>,
 }
+
+/// The definitions that were looked for, by kind and id.
+type Found<'a> = HashMap<Kind, HashMap<Name, Option<Located<'a>>>>;
 
 /// A block, with the script that holds it.
 #[derive(Clone)]
@@ -123,7 +131,8 @@ impl<'a> Evaluator<'a> {
             depth: 0,
             fuel: FUEL,
             failure: None,
-            found: HashMap::new(),
+            found: Rc::default(),
+            shortcuts: Rc::default(),
         }
     }
 
@@ -180,11 +189,11 @@ impl<'a> Evaluator<'a> {
 
     /// The definition that the game uses.
     pub fn find(&mut self, kind: Kind, id: &str) -> Option<Located<'a>> {
-        if let Some(found) = self.found.get(&kind).and_then(|ids| ids.get(id)) {
+        if let Some(found) = self.found.borrow().get(&kind).and_then(|ids| ids.get(id)) {
             return found.clone();
         }
-        let found = self.snapshot.definition(kind, id).and_then(|it| self.loaded(Located::of(it)));
-        self.found.entry(kind).or_default().insert(id.into(), found.clone());
+        let found = self.loaded(self.snapshot.definition(kind, id).map(Located::of).transpose())?;
+        self.found.borrow_mut().entry(kind).or_default().insert(id.into(), found.clone());
         found
     }
 

@@ -1,16 +1,16 @@
 //! Reads variable expressions such as `FROM.stock@PREV^2?0`, and blocks of arithmetic.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use hoi4d_rules::Kind;
 use hoi4d_rules::is_tag;
 use hoi4d_syntax::{Node, Operator, Script, Span, Token};
+use smol_str::format_smolstr;
 
 use crate::families::{ARRAY, VARIABLE, canonical};
 use crate::scopes::Cursor;
 use crate::variables::Arithmetic;
-use crate::{Entity, Evaluator, Fixed, Reason, Scopes, Truth, Value};
+use crate::{Entity, Evaluator, Fixed, Name, Reason, Scopes, Truth, Value};
 
 /// Where a variable or an array lives.
 pub(crate) struct Slot {
@@ -18,7 +18,7 @@ pub(crate) struct Slot {
     /// Whether a scope was named, which rules out a temporary.
     pub(crate) is_scoped: bool,
     /// With its `@` target, if it has one.
-    pub(crate) name: Result<String, Reason>,
+    pub(crate) name: Result<Name, Reason>,
     pub(crate) index: Option<Value>,
 }
 
@@ -77,7 +77,7 @@ impl Evaluator<'_> {
         let (mut cursor, mut rest) = (Cursor::at(scopes.this.clone(), false), text);
         let (mut is_target, mut is_variable) = (false, false);
         loop {
-            let end = rest.find(['.', ':', '@', '^']).unwrap_or(rest.len());
+            let end = rest.bytes().position(|it| b".:@^".contains(&it)).unwrap_or(rest.len());
             let (word, separator) = (&rest[..end], rest.as_bytes().get(end).copied());
             let after = rest.get(end + 1..).unwrap_or_default();
             if separator == Some(b':') {
@@ -137,19 +137,15 @@ impl Evaluator<'_> {
         });
         let name = match name.split_once('@') {
             Some((base, target)) => {
-                self.target_name(target, scopes).map(|it| format!("{base}@{it}"))
+                self.target_name(target, scopes).map(|it| Name::from_iter([base, "@", &it]))
             }
-            None => Ok(name.to_owned()),
+            None => Ok(name.into()),
         };
         Slot { owner: cursor.entity.clone(), is_scoped: cursor.moved, name, index }
     }
 
     /// What a word stands for as a member of a family: a scope's name, a token, or itself.
-    pub(crate) fn target_name<'t>(
-        &mut self,
-        text: &'t str,
-        scopes: &Scopes,
-    ) -> Result<Cow<'t, str>, Reason> {
+    pub(crate) fn target_name(&mut self, text: &str, scopes: &Scopes) -> Result<Name, Reason> {
         let first = text.split('.').next().unwrap_or(text);
         let is_keyword = |word: &&str| first.eq_ignore_ascii_case(word);
         let is_expression = text.contains([':', '^'])
@@ -172,7 +168,7 @@ impl Evaluator<'_> {
             return Ok(text.into());
         }
         let value = self.value(text, scopes);
-        value.reason().cloned().map_or_else(|| Ok(value.to_string().into()), Err)
+        value.reason().cloned().map_or_else(|| Ok(value.name()), Err)
     }
 
     pub(crate) fn load(&mut self, slot: &Slot) -> Value {
@@ -215,7 +211,8 @@ impl Evaluator<'_> {
             Ok(name) => name.as_str(),
             Err(reason) => return Value::Unknown(reason.clone()),
         };
-        if let Some(value) = self.temporaries.get(&*format!("{name}^")).filter(|_| !slot.is_scoped)
+        if let Some(value) =
+            self.temporaries.get(&format_smolstr!("{name}^")).filter(|_| !slot.is_scoped)
         {
             return value.clone();
         }

@@ -160,20 +160,28 @@ pub(crate) fn is_global(family: &str) -> bool {
 
 /// The same relation seen from its other end.
 pub(crate) fn inverse(family: &str) -> Option<&'static str> {
-    const PAIRS: [[&str; 2]; 11] = [
-        ["owner", "owns_state"],
-        ["controller", "controls_state"],
-        ["overlord", "has_subject"],
-        ["faction_leader", "faction_member"],
-        ["is_core_of", "core_state"],
-        ["is_claimed_by", "claim"],
-        ["has_guaranteed", "is_guaranteed_by"],
-        ["has_military_access_to", "gives_military_access_to"],
-        ["has_war_with", "has_war_with"],
-        ["has_non_aggression_pact_with", "has_non_aggression_pact_with"],
-        ["is_neighbor_of", "is_neighbor_of"],
-    ];
-    PAIRS.iter().find_map(|&[a, b]| (a == family).then_some(b).or((b == family).then_some(a)))
+    Some(match family {
+        "owner" => "owns_state",
+        "owns_state" => "owner",
+        "controller" => "controls_state",
+        "controls_state" => "controller",
+        "overlord" => "has_subject",
+        "has_subject" => "overlord",
+        "faction_leader" => "faction_member",
+        "faction_member" => "faction_leader",
+        "is_core_of" => "core_state",
+        "core_state" => "is_core_of",
+        "is_claimed_by" => "claim",
+        "claim" => "is_claimed_by",
+        "has_guaranteed" => "is_guaranteed_by",
+        "is_guaranteed_by" => "has_guaranteed",
+        "has_military_access_to" => "gives_military_access_to",
+        "gives_military_access_to" => "has_military_access_to",
+        "has_war_with" => "has_war_with",
+        "has_non_aggression_pact_with" => "has_non_aggression_pact_with",
+        "is_neighbor_of" => "is_neighbor_of",
+        _ => return None,
+    })
 }
 
 /// The families that a scenario may declare outright, though they follow from this one.

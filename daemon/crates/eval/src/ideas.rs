@@ -32,7 +32,7 @@ impl Evaluator<'_> {
     }
 
     fn is_foreign(&mut self, country: &Entity, idea: &str) -> bool {
-        let is_listed = |name| self.world.members(name, "has_idea").iter().any(|it| &**it == idea);
+        let is_listed = |name| self.world.lists(name, "has_idea", idea);
         self.world.is_start
             && !self.snapshot.has_game()
             && !country.name().is_some_and(is_listed)

@@ -24,6 +24,7 @@ mod populations;
 mod questions;
 mod scenario;
 mod scopes;
+mod shortcuts;
 mod start;
 #[cfg(test)]
 mod tests;

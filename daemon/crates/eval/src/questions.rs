@@ -2,17 +2,19 @@
 //! from other facts, unless the scenario declares them outright.
 
 use hoi4d_rules::Kind;
-use hoi4d_syntax::{Node, Operator};
+use hoi4d_syntax::{Node, Operator, Token};
 
 use crate::families::{canonical, inverse, is_single};
+use crate::shortcuts::Shortcut;
 use crate::{Date, Entity, Evaluator, Reason, Scopes, Truth, Value};
 
 impl Evaluator<'_> {
     pub(crate) fn ask(&mut self, name: &str, node: Node<'_>, scopes: &Scopes) -> Truth {
         let this = &scopes.this;
         let operator = node.operator().unwrap_or(Operator::Equal);
-        let argument = node.resolved().map(|token| token.text()).unwrap_or_default();
-        let wanted = node.resolved().and_then(|token| token.boolean());
+        let token = node.resolved();
+        let argument = token.map(Token::text).unwrap_or_default();
+        let wanted = token.and_then(Token::boolean);
         match name {
             "always" => (wanted != Some(false)).into(),
             "scope_exists" => Value::from(this.clone()).is_set().is(wanted != Some(false)),
@@ -32,7 +34,13 @@ impl Evaluator<'_> {
                     || Value::Unknown(Reason::other(format!("`{argument}` is not a plain date")));
                 self.fact(this, name, "").compare(operator, &other.unwrap_or_else(unread))
             }
-            "tag" | "state" | "is_character" => this.same(&self.entity(&argument, scopes)),
+            "tag" | "state" | "is_character" => {
+                let other = self.entity(&argument, scopes);
+                self.remember(node, other.name().unwrap_or_default(), || {
+                    Shortcut::Is(other.clone())
+                });
+                this.same(&other)
+            }
             "original_tag" => {
                 let other = self.entity(&argument, scopes);
                 self.original_tag(this).same(&self.original_tag(&other))
@@ -49,7 +57,7 @@ impl Evaluator<'_> {
             _ if operator != Operator::Equal => {
                 self.quantity(this, name).compare(operator, &self.value_of(node, scopes))
             }
-            _ => self.ask_about(canonical(name), &argument, scopes),
+            _ => self.ask_about(canonical(name), node, scopes),
         }
     }
 
@@ -124,23 +132,25 @@ impl Evaluator<'_> {
     }
 
     /// A trigger that takes an id or a scope.
-    fn ask_about(&mut self, family: &str, argument: &str, scopes: &Scopes) -> Truth {
-        let this = &scopes.this;
+    fn ask_about(&mut self, family: &str, node: Node<'_>, scopes: &Scopes) -> Truth {
+        let (this, argument) =
+            (&scopes.this, &*node.resolved().map(Token::text).unwrap_or_default());
         let takes_scope =
             inverse(family).is_some() || family.ends_with("_with") || family.ends_with("_by");
         let other = match family {
             "has_cosmetic_tag" | "has_dlc" => Value::Word(argument.into()),
             _ if takes_scope => self.entity(argument, scopes).into(),
             _ => match self.target_name(argument, scopes) {
-                Ok(name) => Value::Word((&*name).into()),
+                Ok(name) => Value::Word(name),
                 Err(reason) => Value::Unknown(reason),
             },
         };
-        if let Some(truth) = self.derived(this, family, &other.entity()) {
+        let entity = other.entity();
+        if let Some(truth) = self.derived(this, family, &entity) {
             return truth;
         }
-        let member = other.to_string();
-        match (family, other.entity()) {
+        let member = other.name();
+        match (family, entity) {
             ("has_government", country @ (Entity::Country(_) | Entity::Unnamed(_))) => {
                 self.fact(this, family, "").equals(&self.fact(&country, family, ""))
             }
@@ -157,16 +167,19 @@ impl Evaluator<'_> {
                 self.assume("every DLC is active");
                 Truth::Yes
             }
-            (_, other) => match (self.stated(this, family, &member), self.stated(this, family, ""))
-            {
+            (_, other) => match self.stated(this, family, &member) {
                 // A scope with no name may be any member of the set.
-                (Some(Value::Unset), _) if self.world.is_start && other.anonymity().is_some() => {
-                    self.has_any(this, family)
-                        .and(other.anonymity().map_or(Truth::No, Truth::Unknown))
+                Some(Value::Unset) if self.world.is_start && other.anonymity().is_some() => self
+                    .has_any(this, family)
+                    .and(other.anonymity().map_or(Truth::No, Truth::Unknown)),
+                Some(stated) => {
+                    self.remember(node, &member, || Shortcut::Has(family.into(), member.clone()));
+                    stated.is_set()
                 }
-                (Some(stated), _) => stated.is_set(),
-                (None, Some(single)) => single.equals(&Value::from_json(&member.into())),
-                (None, None) => self.fact(this, family, &member).is_set(),
+                None => match self.stated(this, family, "") {
+                    Some(single) => single.equals(&Value::from_json(&member.as_str().into())),
+                    None => Truth::Unknown(self.missing(this, family, &member)),
+                },
             },
         }
     }

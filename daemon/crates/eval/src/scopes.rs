@@ -6,6 +6,7 @@ use hoi4d_rules::Kind;
 use hoi4d_rules::is_tag;
 
 use crate::families::{EVENT_TARGET, canonical};
+use crate::value::is_state;
 use crate::{Entity, Evaluator, Reason, Truth, Value};
 
 #[derive(Clone, Debug)]
@@ -68,10 +69,11 @@ impl Cursor {
 impl Evaluator<'_> {
     /// The scope that a word such as `GER`, `FROM.owner`, `event_target:x` or `var:x` leads to.
     pub fn entity(&mut self, text: &str, scopes: &Scopes) -> Entity {
-        if text.parse::<u32>().is_ok() {
-            return Entity::named(text);
+        match text {
+            _ if is_state(text) => Entity::named(text),
+            _ if is_tag(text) && !self.temporaries.contains_key(text) => self.country(text, scopes),
+            _ => self.value(text, scopes).entity(),
         }
-        self.value(text, scopes).entity()
     }
 
     /// Moves on by one word, if it is a scope's.
@@ -99,7 +101,7 @@ impl Evaluator<'_> {
                 (Entity::Country(_), "owner") => cursor.entity.clone(),
                 (entity, _) => self.fact(entity, canonical(link), "").entity(),
             }
-        } else if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit()) {
+        } else if is_state(word) {
             Entity::named(word)
         } else {
             return false;
@@ -121,9 +123,7 @@ impl Evaluator<'_> {
         match target {
             Some(target) if target != Value::Unset || self.starting => target.entity(),
             Some(_) if !self.world.is_start || !is_passed_on() => Entity::Nobody,
-            Some(_) if self.world.members("global", EVENT_TARGET).contains(&name.into()) => {
-                Entity::Nobody
-            }
+            Some(_) if self.world.lists("global", EVENT_TARGET, name) => Entity::Nobody,
             _ => Entity::Unknown(self.missing(&Entity::Global, EVENT_TARGET, name)),
         }
     }

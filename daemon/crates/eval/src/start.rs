@@ -101,6 +101,7 @@ impl Start {
         let Evaluator { world, timers, unmodelled: skipped, found, .. } = history;
         let mut called = Called(
             found
+                .take()
                 .into_iter()
                 .flat_map(|(kind, ids)| ids.into_keys().map(move |id| (kind, id)))
                 .collect(),

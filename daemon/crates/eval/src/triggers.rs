@@ -72,20 +72,28 @@ pub(crate) fn branches<'n>(
     first: Node<'n>,
     following: &mut Peekable<impl Iterator<Item = Node<'n>>>,
 ) -> Vec<Node<'n>> {
-    let is_else = |node: &Node<'n>| node.key_is("else") || node.key_is("else_if");
     let mut chain = Vec::new();
-    let mut pending = vec![first];
-    while let Some(branch) = pending.pop().or_else(|| following.next_if(is_else)) {
-        chain.push(branch);
-        // An `else` that follows an inner `if` is that one's.
-        let mut is_taken = false;
-        let own = branch.children().filter(|child| {
-            is_taken = child.key_is("if") || is_taken && is_else(child);
-            !is_taken && is_else(child)
-        });
-        pending.extend(own.collect::<Vec<_>>().into_iter().rev());
+    for branch in [first].into_iter().chain(std::iter::from_fn(|| following.next_if(is_else))) {
+        add_branch(&mut chain, branch);
     }
     chain
+}
+
+fn is_else(node: &Node<'_>) -> bool {
+    node.key_is("else") || node.key_is("else_if")
+}
+
+fn add_branch<'n>(chain: &mut Vec<Node<'n>>, branch: Node<'n>) {
+    chain.push(branch);
+    // An `else` that follows an inner `if` is that one's.
+    let mut follows_if = false;
+    for child in branch.children() {
+        match is_else(&child) {
+            true if !follows_if => add_branch(chain, child),
+            true => {}
+            false => follows_if = child.key_is("if"),
+        }
+    }
 }
 
 /// An entry on one line, without comments, cut if it is long.
@@ -154,8 +162,16 @@ impl<'a> Evaluator<'a> {
         triggers: &mut Peekable<impl Iterator<Item = Node<'n>>>,
         scopes: &Scopes,
     ) -> Option<Truth> {
-        let (node, name) =
-            triggers.map(|node| (node, keyword(node))).find(|(_, name)| !is_parameter(name))?;
+        let (node, name) = loop {
+            let node = triggers.next()?;
+            if let Some(truth) = self.shortcut(node, scopes) {
+                return Some(truth);
+            }
+            let name = keyword(node);
+            if !is_parameter(&name) {
+                break (node, name);
+            }
+        };
         let (depth, file) = (self.depth, self.file);
         let position = self.trace.as_mut().filter(|trace| trace.len() < MAX_STEPS).map(|trace| {
             trace.push(Step {

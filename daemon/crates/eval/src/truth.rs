@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
+use crate::Name;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Truth {
     Yes,
@@ -17,24 +19,24 @@ pub enum Truth {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
     /// The key of a scenario's `state` that would settle it.
-    Fact(Arc<str>),
+    Fact(Name),
     /// Something that no single fact settles, such as an effect that is not modelled.
-    Other(Arc<str>),
+    Other(Name),
 }
 
-/// Why something is unknown: one gap or a few.
+/// Why something is unknown: one gap or a few. It is one word, so a truth fits in registers.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Reason(Arc<[Gap]>);
+pub struct Reason(Arc<Vec<Gap>>);
 
 const MAX_GAPS: usize = 6;
 
 impl Reason {
-    pub fn fact(key: impl Into<Arc<str>>) -> Reason {
-        Reason(Arc::new([Gap::Fact(key.into())]))
+    pub fn fact(key: impl Into<Name>) -> Reason {
+        Reason(Arc::new(vec![Gap::Fact(key.into())]))
     }
 
-    pub fn other(why: impl Into<Arc<str>>) -> Reason {
-        Reason(Arc::new([Gap::Other(why.into())]))
+    pub fn other(why: impl Into<Name>) -> Reason {
+        Reason(Arc::new(vec![Gap::Other(why.into())]))
     }
 
     pub fn gaps(&self) -> &[Gap] {
@@ -46,7 +48,7 @@ impl Reason {
         if self.0.len() == MAX_GAPS || new.peek().is_none() {
             return self.clone();
         }
-        Reason(self.0.iter().chain(new).take(MAX_GAPS).cloned().collect())
+        Reason(Arc::new(self.0.iter().chain(new).take(MAX_GAPS).cloned().collect()))
     }
 
     /// Adds `more` to a reason that may not exist yet.
@@ -99,7 +101,11 @@ impl Truth {
     }
 
     pub fn or(self, other: Truth) -> Truth {
-        !(!self).and(!other)
+        match (self, other) {
+            (Truth::Yes, _) | (_, Truth::Yes) => Truth::Yes,
+            (Truth::No, rest) | (rest, Truth::No) => rest,
+            (Truth::Unknown(a), Truth::Unknown(b)) => Truth::Unknown(a.with(&b)),
+        }
     }
 
     /// Whether it has the value that `trigger = yes` or `trigger = no` asks for.

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use hoi4d_rules::is_tag;
 use hoi4d_syntax::Operator;
 use serde_json::json;
+use smol_str::ToSmolStr;
 
 use crate::{Reason, Truth};
 
-pub type Name = Arc<str>;
+pub type Name = smol_str::SmolStr;
 
 /// The game's number: a whole count of thousandths.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,20 +54,24 @@ pub enum Entity {
     Unknown(Reason),
 }
 
+pub(crate) fn is_state(word: &str) -> bool {
+    !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit())
+}
+
 impl Entity {
     /// Goes by the form of the name: a number is a state and three capitals are a country.
     pub fn named(name: impl Into<Name>) -> Entity {
         let name = name.into();
         match &*name {
+            _ if is_state(&name) && name.starts_with('0') => {
+                Entity::State(name.parse::<u32>().map_or(name, |id| id.to_smolstr()))
+            }
+            _ if is_state(&name) => Entity::State(name),
+            _ if is_tag(&*name) => Entity::Country(name),
             "global" => Entity::Global,
             "ROOT" | "FROM" | "FROM.FROM" | "PREV" => Entity::Unnamed(name),
             _ if name.starts_with("event_target:") => Entity::Unnamed(name),
-            _ if is_tag(&*name) => Entity::Country(name),
-            _ => match name.parse::<u32>() {
-                Ok(id) if name.starts_with('0') => Entity::State(id.to_string().into()),
-                Ok(_) => Entity::State(name),
-                Err(_) => Entity::Character(name),
-            },
+            _ => Entity::Character(name),
         }
     }
 
@@ -95,6 +100,9 @@ impl Entity {
     pub fn same(&self, other: &Entity) -> Truth {
         match (self, other) {
             (Entity::Nobody, _) | (_, Entity::Nobody) => Truth::No,
+            (Entity::State(a), Entity::State(b)) | (Entity::Country(a), Entity::Country(b)) => {
+                (a == b).into()
+            }
             (a, b) if a.name().is_some() && a.name() == b.name() => Truth::Yes,
             (a, b) => a.anonymity().or_else(|| b.anonymity()).map_or(Truth::No, Truth::Unknown),
         }
@@ -156,8 +164,18 @@ impl Value {
         match self {
             Value::Scope(entity) => entity.clone(),
             Value::Word(name) => Entity::named(name.clone()),
-            Value::Number(id) if id.0 > 0 => Entity::named(id.to_whole().to_string()),
+            Value::Number(id) if id.0 > 0 => Entity::named(id.to_whole().to_smolstr()),
             other => other.reason().cloned().map_or(Entity::Nobody, Entity::Unknown),
+        }
+    }
+
+    /// As a member of a family.
+    pub(crate) fn name(&self) -> Name {
+        match self {
+            Value::Word(name) | Value::Scope(Entity::Country(name) | Entity::State(name)) => {
+                name.clone()
+            }
+            other => other.to_smolstr(),
         }
     }
 

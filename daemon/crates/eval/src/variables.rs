@@ -8,7 +8,7 @@ use hoi4d_syntax::{Node, Operator};
 use crate::expression::{Slot, comparison};
 use crate::families::{ARRAY, FLAG, FLAG_DAY, VARIABLE};
 use crate::world::REST;
-use crate::{Date, Entity, Evaluator, Fixed, Key, Reason, Scopes, Truth, Value};
+use crate::{Date, Entity, Evaluator, Fixed, Key, Name, Reason, Scopes, Truth, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Arithmetic {
@@ -87,6 +87,9 @@ pub fn operands<'n>(node: Node<'n>, name_key: &str) -> Option<(Cow<'n, str>, Opt
 impl Evaluator<'_> {
     /// Runs a command on a variable or an array. Gives false if `name` is not one.
     pub(crate) fn change_variable(&mut self, name: &str, node: Node<'_>, scopes: &Scopes) -> bool {
+        if !(name.ends_with("_variable") || name.ends_with("_array") || name.ends_with("_random")) {
+            return false;
+        }
         let life = if name.contains("_temp_") { Life::Temporary } else { Life::Lasting };
         let plain = name.strip_suffix("_to_random").unwrap_or(name);
         let Some(verb) = plain.strip_suffix("_variable") else {
@@ -197,11 +200,11 @@ impl Evaluator<'_> {
     }
 
     /// A flag's name, with the tag that `@ROOT` and its like stand for.
-    fn flag_name(&mut self, node: Node<'_>, scopes: &Scopes) -> Result<String, Reason> {
+    fn flag_name(&mut self, node: Node<'_>, scopes: &Scopes) -> Result<Name, Reason> {
         let name = node.resolved().map(|it| it.text()).or(node.text_of("flag")).unwrap_or_default();
         match name.split_once('@') {
-            Some((base, target)) => Ok([base, &self.target_name(target, scopes)?].concat()),
-            None => Ok(name.into_owned()),
+            Some((base, target)) => Ok(Name::from_iter([base, &self.target_name(target, scopes)?])),
+            None => Ok(name.into()),
         }
     }
 

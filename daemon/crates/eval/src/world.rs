@@ -3,7 +3,6 @@
 //! A doubt makes facts unknown without visiting them. Facts and doubts carry the time at which they
 //! were stated, and the later one holds.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -38,7 +37,9 @@ struct Sheet {
 
 #[derive(Clone, Default)]
 struct Family {
-    members: BTreeMap<Name, Stated>,
+    /// The member `""`, which is all that most families have.
+    single: Option<Stated>,
+    members: HashMap<Name, Stated>,
     /// What holds for every other member.
     rest: Option<Stated>,
 }
@@ -50,16 +51,15 @@ pub(crate) const REST: &str = "\n";
 
 impl Family {
     fn get(&self, member: &str) -> Option<&Stated> {
-        self.members.get(member).or(self.rest.as_ref())
+        let own = if member.is_empty() { self.single.as_ref() } else { self.members.get(member) };
+        own.or(self.rest.as_ref())
     }
 
     fn set(&mut self, member: &str, stated: Stated) {
-        if member == REST {
-            *self = Family { members: BTreeMap::new(), rest: Some(stated) };
-        } else if let Some(known) = self.members.get_mut(member) {
-            *known = stated;
-        } else {
-            self.members.insert(member.into(), stated);
+        match member {
+            REST => *self = Family { rest: Some(stated), ..Family::default() },
+            "" => self.single = Some(stated),
+            _ => _ = self.members.insert(member.into(), stated),
         }
     }
 }
@@ -99,12 +99,21 @@ impl World {
 
     /// The members about which something was stated or doubted, in order.
     pub(crate) fn members(&self, entity: &str, family: &str) -> Vec<Name> {
-        let own = self.sheet(entity).and_then(|sheet| sheet.families.get(family));
-        let families = own.map(Arc::as_ref).into_iter().chain(self.doubts.get(family));
+        let families = self.listing(entity, family);
         let mut members: Vec<Name> = families.flat_map(|it| it.members.keys().cloned()).collect();
-        members.sort();
+        members.sort_unstable();
         members.dedup();
         members
+    }
+
+    /// Whether a member is among those.
+    pub(crate) fn lists(&self, entity: &str, family: &str, member: &str) -> bool {
+        self.listing(entity, family).any(|it| it.members.contains_key(member))
+    }
+
+    fn listing(&self, entity: &str, family: &str) -> impl Iterator<Item = &Family> {
+        let own = self.sheet(entity).and_then(|sheet| sheet.families.get(family));
+        own.map(Arc::as_ref).into_iter().chain(self.doubts.get(family))
     }
 
     /// The member [`REST`] replaces the whole family.
@@ -135,6 +144,6 @@ impl World {
         let changed = std::mem::take(&mut self.changed);
         Arc::make_mut(&mut self.base).extend(changed);
         let families = self.base.values().flat_map(|sheet| sheet.families.values());
-        families.map(|family| 800 + family.members.len() * 120).sum()
+        families.map(|family| 2 * size_of::<Family>() + family.members.allocation_size()).sum()
     }
 }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use hoi4d_syntax::Node;
 
+use crate::expression::{Slot, temporary_array};
 use crate::families::ARRAY;
 use crate::variables::{Life, operands};
-use crate::{Evaluator, Fixed, Reason, Scopes, Truth, Value};
+use crate::{Evaluator, Fixed, Name, Reason, Scopes, Truth, Value};
 
 const MAX_ELEMENTS: usize = 100_000;
 
@@ -32,14 +33,15 @@ impl Evaluator<'_> {
         let value = operand.map(|operand| self.value_of(operand, scopes));
         let index = self.field(node, "index", scopes);
         let size = self.field(node, "size", scopes);
-        let is_new =
-            life == Life::Temporary && !self.temporaries.contains_key(&*format!("{target}^"));
+        let is_known = |name: &Name| self.temporaries.contains_key(&temporary_array(name));
+        let is_new = life == Life::Temporary && !slot.name.as_ref().is_ok_and(is_known);
         let current = if is_new || verb == "clear" { Value::Unset } else { self.load_array(&slot) };
         let position = |value: &Value| value.number().map(|it| it.to_whole().max(0) as usize);
-        let changed = current.items().and_then(|mut shared| {
-            self.spend(shared.len());
-            let items = Arc::make_mut(&mut shared);
+        self.edit_array(&slot, life, current, |this, items| {
             let index = index.as_ref().map(position).transpose()?;
+            if index.is_some() || verb == "remove_from" {
+                this.spend(items.len());
+            }
             match (verb, value) {
                 ("add_to", value) => items.insert(
                     index.unwrap_or(usize::MAX).min(items.len()),
@@ -65,17 +67,38 @@ impl Evaluator<'_> {
                         size.min(MAX_ELEMENTS + 1),
                         filler.unwrap_or(Value::Number(Fixed::ZERO)),
                     );
-                    self.spend(items.len());
                 }
                 _ => {}
             }
             if items.len() > MAX_ELEMENTS {
-                self.stop(format!("the array `{target}` passes {MAX_ELEMENTS} elements"));
+                this.stop(format!("the array `{target}` passes {MAX_ELEMENTS} elements"));
             }
-            Ok(shared)
+            Ok(())
         });
-        self.put(&slot, life, ARRAY, changed.map_or_else(Value::Unknown, Value::Array));
         true
+    }
+
+    /// Stores a change to the array `current`, without a copy if nothing else holds it.
+    pub(crate) fn edit_array(
+        &mut self,
+        slot: &Slot,
+        life: Life,
+        current: Value,
+        change: impl FnOnce(&mut Self, &mut Vec<Value>) -> Result<(), Reason>,
+    ) {
+        let items = current.items();
+        drop(current);
+        // Under doubt the stored one stays, to tell whether anything changes.
+        if self.doubt.is_none() {
+            self.put(slot, life, ARRAY, Value::Unset);
+        }
+        let changed = items.and_then(|mut items| {
+            let kept = Arc::get_mut(&mut items).map_or(0, |it| it.len());
+            change(self, Arc::make_mut(&mut items))?;
+            self.allot(items.len().saturating_sub(kept) * size_of::<Value>());
+            Ok(items)
+        });
+        self.put(slot, life, ARRAY, changed.map_or_else(Value::Unknown, Value::Array));
     }
 
     fn find_extreme(&mut self, highest: bool, node: Node<'_>, scopes: &Scopes) {

@@ -1,17 +1,17 @@
-//! What the game's own effects do to the facts. One that is not modelled makes unknown whatever
+//! What the game's own effects do to a scope's facts. One that is not modelled makes unknown whatever
 //! it could have changed.
 
 use hoi4d_rules::{CommandKind, Kind, rules};
 use hoi4d_syntax::Node;
 
-use crate::families::{Class, EVENT_TARGET, VARIABLE};
+use crate::families::{ARRAY, Class, EVENT_TARGET, VARIABLE};
 use crate::triggers::keyword;
 use crate::variables::{Arithmetic, Life};
 use crate::world::REST;
 use crate::{Entity, Evaluator, Name, Reason, Scopes, Truth, Value};
 
 /// Effects that only show or name something.
-fn is_cosmetic(name: &str) -> bool {
+pub(crate) fn is_cosmetic(name: &str) -> bool {
     name.ends_with("_tooltip")
         || name.ends_with("_layout_dirty")
         || name.contains("_entity")
@@ -50,31 +50,6 @@ fn disturbs(name: &str) -> &'static [&'static str] {
         "add_civil_war_target" | "remove_civil_war_target" => &["has_civil_war"],
         _ => &[],
     }
-}
-
-/// The relation that an effect makes or ends between the current scope and its argument.
-fn relation(name: &str) -> Option<(&'static str, bool)> {
-    Some(match name {
-        "add_core_of" => ("is_core_of", true),
-        "remove_core_of" => ("is_core_of", false),
-        "add_state_core" => ("core_state", true),
-        "remove_state_core" => ("core_state", false),
-        "add_claim_by" => ("is_claimed_by", true),
-        "remove_claim_by" => ("is_claimed_by", false),
-        "add_state_claim" => ("claim", true),
-        "remove_state_claim" => ("claim", false),
-        "give_guarantee" => ("has_guaranteed", true),
-        "give_military_access" => ("gives_military_access_to", true),
-        "set_state_owner" => ("owns_state", true),
-        "set_state_controller" => ("controls_state", true),
-        "puppet" => ("has_subject", true),
-        "end_puppet" => ("has_subject", false),
-        "create_wargoal" => ("has_wargoal_against", true),
-        "remove_wargoal" => ("has_wargoal_against", false),
-        "white_peace" => ("has_war_with", false),
-        "declare_war_on" => ("has_war_with", true),
-        _ => return None,
-    })
 }
 
 /// The number that an effect sets or adds to.
@@ -137,12 +112,17 @@ impl Evaluator<'_> {
                 (false, _) => Class::Other,
             },
         );
+        if name == "set_nationality" {
+            let moved = node.text_of("character").map(|it| self.entity(&it, scopes));
+            let owner = Value::Unknown(reason.clone());
+            self.write_one(moved.as_ref().unwrap_or(&scopes.this), "owner", "", owner);
+        }
         if !self.starting {
             disturbs(name).iter().for_each(|family| self.world.doubt(family, REST, &reason));
         }
         // Such as `get_highest_scored_country = { var = x }`.
         let life = if name.ends_with("_temp") { Life::Temporary } else { Life::Lasting };
-        for (key, family) in [("var", VARIABLE), ("array", "array"), ("scores", "array")] {
+        for (key, family) in [("var", VARIABLE), ("array", ARRAY), ("scores", ARRAY)] {
             if let Some(Ok(slot)) = node.text_of(key).map(|text| self.slot(&text, scopes)) {
                 self.put(&slot, life, family, Value::Unknown(reason.clone()));
             }
@@ -169,6 +149,15 @@ impl Evaluator<'_> {
         }
     }
 
+    /// The ideology that a field names. A country stands for its ruling party.
+    fn party(&mut self, node: Node<'_>, field: &str, scopes: &Scopes) -> Option<Value> {
+        Some(match self.ids(node, field, scopes).pop()?.map(Entity::named) {
+            Ok(Entity::Character(ideology)) => Value::Word(ideology),
+            Ok(country) => self.fact(&country, "has_government", ""),
+            Err(reason) => Value::Unknown(reason),
+        })
+    }
+
     /// Effects on one scope's own facts. Gives nothing if `name` is not one.
     fn change_country(&mut self, name: &str, node: Node<'_>, scopes: &Scopes) -> Option<()> {
         let this = &scopes.this;
@@ -178,11 +167,11 @@ impl Evaluator<'_> {
         match name {
             "save_event_target_as" | "save_global_event_target_as" => {
                 if !self.starting || name.contains("global") {
-                    self.write(this, EVENT_TARGET, &word("").to_string(), this.clone().into());
+                    self.write(this, EVENT_TARGET, &word("").name(), this.clone().into());
                 }
             }
             "clear_global_event_target" => {
-                self.write(this, EVENT_TARGET, &word("").to_string(), Value::Unset)
+                self.write(this, EVENT_TARGET, &word("").name(), Value::Unset)
             }
             "clear_global_event_targets" => self.world.doubt(
                 EVENT_TARGET,
@@ -194,29 +183,30 @@ impl Evaluator<'_> {
             "swap_ideas" => {
                 self.hold("has_idea", "remove_idea", false, node, scopes);
                 self.hold("has_idea", "add_idea", true, node, scopes);
+                let days = self.field(node, "days", scopes);
+                self.expire_after(days, this, "has_idea", &word("add_idea").name());
             }
             "add_timed_idea" => {
                 self.hold("has_idea", "idea", true, node, scopes);
                 let days = self.duration(node, scopes);
-                self.expire_after(Some(days), this, "has_idea", &word("idea").to_string());
+                self.expire_after(Some(days), this, "has_idea", &word("idea").name());
             }
             "modify_timed_idea" => {
                 let days = Value::Unknown(Reason::other("`modify_timed_idea` is not modelled"));
-                self.expire_after(Some(days), this, "has_idea", &word("idea").to_string());
+                self.expire_after(Some(days), this, "has_idea", &word("idea").name());
             }
             "add_dynamic_modifier" | "remove_dynamic_modifier" => {
-                self.hold(
-                    "has_dynamic_modifier",
-                    "modifier",
-                    name.starts_with("add"),
-                    node,
-                    scopes,
-                );
+                let family = "has_dynamic_modifier";
+                self.hold(family, "modifier", name.starts_with("add"), node, scopes);
+                let days = self.field(node, "days", scopes);
+                self.expire_after(days, this, family, &word("modifier").name());
             }
             "recruit_character" => {
+                let id = word("").name();
                 if self.starting {
-                    self.world.close(&word("").to_string());
+                    self.world.close(&id);
                 }
+                self.write_one(&Entity::Character(id), "owner", "", this.clone().into());
                 self.hold("has_character", "", true, node, scopes);
             }
             "retire_character" => self.hold("has_character", "", false, node, scopes),
@@ -229,7 +219,7 @@ impl Evaluator<'_> {
             "unlock_national_focus" | "complete_national_focus" => {
                 self.hold("has_completed_focus", "focus", true, node, scopes);
                 if name.starts_with("complete") {
-                    let Some(focus) = self.find(Kind::FOCUS, &word("focus").to_string()) else {
+                    let Some(focus) = self.find(Kind::FOCUS, &word("focus").name()) else {
                         self.skip(name, Class::Script);
                         return Some(());
                     };
@@ -254,14 +244,7 @@ impl Evaluator<'_> {
                 self.write(this, family, "", Truth::from(is_on).into());
             }
             "set_politics" => {
-                if let Some(party) = self.ids(node, "ruling_party", scopes).pop() {
-                    let party =
-                        party.map_or_else(Value::Unknown, |party| match Entity::named(&*party) {
-                            country @ Entity::Country(_) => {
-                                self.fact(&country, "has_government", "")
-                            }
-                            _ => Value::Word(party),
-                        });
+                if let Some(party) = self.party(node, "ruling_party", scopes) {
                     self.write(this, "has_government", "", party);
                 }
                 if let Some(allowed) = node.boolean_of("elections_allowed") {
@@ -277,13 +260,15 @@ impl Evaluator<'_> {
                 }
             }
             "add_popularity" => {
-                let party = self.ids(node, "ideology", scopes).pop()?.unwrap_or_default();
+                let party = self.party(node, "ideology", scopes)?;
                 let added = self.field(node, "popularity", scopes)?;
-                let share =
-                    fraction(Arithmetic::Add.apply(&self.fact(this, "popularity", &party), &added));
+                let before = self.fact(this, "popularity", &party.name());
                 let others = Reason::other("`add_popularity` moves the other parties");
                 self.write(this, "popularity", REST, Value::Unknown(others));
-                self.write(this, "popularity", &party, share);
+                if let Value::Word(party) = party {
+                    let share = fraction(Arithmetic::Add.apply(&before, &added));
+                    self.write(this, "popularity", &party, share);
+                }
             }
             _ => {
                 let family = counter(name)?;
@@ -296,131 +281,6 @@ impl Evaluator<'_> {
             }
         }
         Some(())
-    }
-
-    /// Effects on land and on relations between countries. Gives nothing if `name` is not one.
-    fn change_bonds(&mut self, name: &str, node: Node<'_>, scopes: &Scopes) -> Option<()> {
-        let this = &scopes.this;
-        let fields = ["target", "country", "state", "tag", "enemy"];
-        let argument = node
-            .resolved()
-            .map(|it| it.text())
-            .or_else(|| fields.iter().find_map(|it| node.text_of(it)));
-        let other = |it: &mut Self| Some(it.entity(argument.as_ref()?, scopes));
-        match name {
-            "create_faction" | "create_faction_from_template" => {
-                self.write(this, "faction_leader", "", this.clone().into())
-            }
-            "leave_faction" => self.write(this, "faction_leader", "", Value::Unset),
-            "dismantle_faction" | "set_faction_leader" => {
-                let leader =
-                    if name.starts_with("set") { this.clone().into() } else { Value::Unset };
-                for (member, belongs) in self.faction(this) {
-                    self.perhaps(belongs.reason(), |it| {
-                        it.write(&member, "faction_leader", "", leader.clone())
-                    });
-                }
-            }
-            "add_to_faction" | "remove_from_faction" => {
-                let leader = if name.starts_with("add") {
-                    self.fact(this, "faction_leader", "")
-                } else {
-                    Value::Unset
-                };
-                let other = other(self)?;
-                self.write(&other, "faction_leader", "", leader);
-            }
-            "set_capital" | "set_state_owner_to" | "set_state_controller_to" => {
-                let family = name
-                    .trim_start_matches("set_")
-                    .trim_start_matches("state_")
-                    .trim_end_matches("_to");
-                let other = other(self)?;
-                self.write(this, family, "", other.into());
-            }
-            "transfer_state" => other(self).map(|state| self.transfer(&state, this))?,
-            "transfer_state_to" => other(self).map(|country| self.transfer(this, &country))?,
-            "annex_country" => {
-                let other = other(self)?;
-                for (state, owned) in self.members(&other, "owns_state") {
-                    self.perhaps(owned.reason(), |it| it.transfer(&state, this));
-                }
-                self.write(&other, "overlord", "", Value::Unset);
-                self.write(&other, "faction_leader", "", Value::Unset);
-                for (enemy, _) in self.members(&other, "has_war_with") {
-                    self.link(&other, "has_war_with", &enemy, false);
-                }
-            }
-            "set_autonomy" => {
-                let level = node.text_of("autonomy_state").or(node.text_of("autonomous_state"))?;
-                let (subject, is_free) = (other(self)?, level == "autonomy_free");
-                let overlord = if is_free { Value::Unset } else { this.clone().into() };
-                self.write(&subject, "overlord", "", overlord);
-                self.write(&subject, "has_autonomy_state", "", Value::Word((&*level).into()));
-                if !is_free {
-                    self.follow_overlord(&subject, this);
-                }
-            }
-            "diplomatic_relation" => {
-                let family = match &*node.text_of("relation")? {
-                    "guarantee" => "has_guaranteed",
-                    "non_aggression_pact" => "has_non_aggression_pact_with",
-                    "military_access" => "has_military_access_to",
-                    "puppet" => "has_subject",
-                    _ => return None,
-                };
-                let other = other(self)?;
-                self.link(this, family, &other, node.boolean_of("active") != Some(false));
-            }
-            "add_to_war" => {
-                let enemy = other(self)?;
-                self.link(this, "has_war_with", &enemy, true);
-            }
-            _ => {
-                let ((family, holds), other) = (relation(name)?, other(self)?);
-                if family == "has_war_with" && !self.starting {
-                    self.world.doubt(
-                        family,
-                        REST,
-                        &Reason::other(format!("allies may follow `{name}`")),
-                    );
-                }
-                self.link(this, family, &other, holds);
-                if name == "puppet" {
-                    let level = Value::Unknown(Reason::other("`puppet` picks an autonomy level"));
-                    self.write(&other, "has_autonomy_state", "", level);
-                    self.follow_overlord(&other, this);
-                }
-            }
-        }
-        Some(())
-    }
-
-    /// A new subject joins its overlord's faction.
-    fn follow_overlord(&mut self, subject: &Entity, overlord: &Entity) {
-        let leader = self.fact(overlord, "faction_leader", "");
-        if leader != Value::Unset {
-            self.write(subject, "faction_leader", "", leader);
-        }
-    }
-
-    pub(crate) fn transfer(&mut self, state: &Entity, country: &Entity) {
-        for family in ["owner", "controller"] {
-            self.write(state, family, "", country.clone().into());
-        }
-    }
-
-    /// Whether a block of history changes nothing that is followed. A mod's loops over every pair
-    /// of countries are mostly of this kind.
-    pub(crate) fn is_idle(&self, block: Node<'_>) -> bool {
-        block.children().all(|node| {
-            let name = keyword(node);
-            match &*name {
-                "if" | "else" | "else_if" | "hidden_effect" => self.is_idle(node),
-                _ if name.starts_with("every_") => self.is_idle(node),
-                _ => name == "limit" || name.ends_with("_opinion_modifier") || is_cosmetic(&name),
-            }
-        })
     }
 }
 

@@ -6,6 +6,20 @@ use crate::{Fixed, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Date(pub i64);
 
+/// A date with its hour, which is 0 if it is not written.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Moment {
+    pub(crate) date: Date,
+    pub(crate) hour: u8,
+}
+
+impl Moment {
+    pub(crate) fn parse(text: &str) -> Option<Moment> {
+        let (date, hour) = (Date::parse(text)?, text.trim().split(['.', '-']).nth(3));
+        Some(Moment { date, hour: hour.and_then(|it| it.parse().ok()).unwrap_or(0) })
+    }
+}
+
 const DAYS_BEFORE_MONTH: [i64; 12] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334];
 
 impl Date {

@@ -1,31 +1,12 @@
-//! The flow of effects: branches, loops, chance, scope changes, scripted effects and time.
+//! The flow of effects: branches, chance, scope changes and scripted effects.
 
 use hoi4d_rules::{CommandKind, Kind, rules};
-use hoi4d_syntax::{Node, Operator};
+use hoi4d_syntax::Node;
 
-use crate::expression::comparison;
 use crate::families::Class;
-use crate::populations::{Population, population_name};
+use crate::populations::population_name;
 use crate::triggers::{branches, is_parameter, keyword};
-use crate::variables::Arithmetic;
-use crate::{Date, Entity, Evaluator, Fixed, Key, Name, Reason, Scopes, Truth, Value};
-
-/// The game's own `MAX_EFFECT_ITERATION`.
-const MAX_ITERATIONS: usize = 1_000;
-
-/// Something that happens once enough days have passed.
-#[derive(Clone)]
-pub(crate) struct Timer {
-    day: Value,
-    doubt: Option<Reason>,
-    action: Action,
-}
-
-#[derive(Clone)]
-enum Action {
-    Expire(Key),
-    Fire(Name, Scopes),
-}
+use crate::{Date, Entity, Evaluator, Reason, Scopes, Truth};
 
 impl Evaluator<'_> {
     /// Runs the effects in a block. Fields such as an option's `name` and `trigger` are skipped.
@@ -147,12 +128,19 @@ impl Evaluator<'_> {
         {
             // Part of a history file's own shape.
         } else if node.is_block() {
-            match self.entity(&key, scopes) {
-                Entity::Nobody => {}
-                entity => self.run(node, &scopes.enter(entity)),
+            match self.scope_of(&key, scopes) {
+                None => self.skip(&key, Class::Script),
+                Some(Entity::Nobody) => {}
+                Some(entity) => self.run(node, &scopes.enter(entity)),
             }
         } else if let Some(body) = self.find(Kind::SCRIPTED_EFFECT, &key) {
+            // What would end a recursion under doubt is not known either.
+            if self.doubt.is_some() && self.calling.iter().any(|it| *it == *key) {
+                return self.skip(&key, Class::Script);
+            }
+            self.calling.push(key.into());
             self.run(body.node(), scopes);
+            self.calling.pop();
         } else if !self.starting || node.resolved().is_some_and(|it| it.is("yes")) {
             self.skip(&key, Class::Script);
         }
@@ -166,102 +154,6 @@ impl Evaluator<'_> {
         self.unmodelled.insert(name.into());
         if !self.starting {
             self.world.doubt_from(class, &Reason::other(format!("`{name}` is not modelled")));
-        }
-    }
-
-    fn visit(&mut self, population: &str, picks_one: bool, node: Node<'_>, scopes: &Scopes) {
-        if self.starting && self.is_idle(node) {
-            return;
-        }
-        let members = self.population(population, node, scopes);
-        let is_sampled = picks_one || node.get("random_select_amount").is_some();
-        let mut chosen = Population::new();
-        let mut is_running = self.unbreak(node);
-        for (member, belongs) in members {
-            let inside = scopes.enter(member.clone());
-            let fits = belongs.and(self.test_field(node, "limit", &inside)).and(is_running.clone());
-            match (&member, &fits) {
-                (_, Truth::No) => {}
-                _ if is_sampled => chosen.push((member, fits)),
-                (Entity::Unknown(reason), _) => {
-                    self.repeat_unknown_times(reason, |it| it.run(node, &inside))
-                }
-                _ => self.run_if(&fits, node, &inside),
-            }
-            is_running = is_running.and(self.is_unbroken(node));
-        }
-        let luck = (chosen.len() > 1)
-            .then(|| Reason::other(format!("the {population} is picked at random")));
-        for (member, fits) in chosen {
-            self.perhaps(luck.as_ref(), |it| it.run_if(&fits, node, &scopes.enter(member)));
-        }
-    }
-
-    fn unbreak(&mut self, node: Node<'_>) -> Truth {
-        self.temporaries.remove(node.text_of("break").as_deref().unwrap_or("break"));
-        Truth::Yes
-    }
-
-    fn is_unbroken(&self, node: Node<'_>) -> Truth {
-        let flag = self.temporaries.get(node.text_of("break").as_deref().unwrap_or("break"));
-        flag.map_or(Truth::Yes, |flag| flag.equals(&Value::Unset))
-    }
-
-    fn repeat(&mut self, name: &str, node: Node<'_>, scopes: &Scopes) {
-        let items = node.text_of("array").map(|array| self.array(&array, scopes));
-        let mut counter = self.field(node, "start", scopes).unwrap_or(Value::Number(Fixed::ZERO));
-        let end = self.field(node, "end", scopes).unwrap_or(Value::Unset);
-        let stride = self.field(node, "add", scopes).unwrap_or(Value::YES);
-        let operator =
-            node.text_of("compare").and_then(|word| comparison(&word)).unwrap_or(Operator::Less);
-        self.unbreak(node);
-        for round in 0.. {
-            let (goes_on, value) = match (name, &items) {
-                ("for_loop_effect", _) => (counter.compare(operator, &end), counter.clone()),
-                ("while_loop_effect", _) => (self.test_field(node, "limit", scopes), Value::Unset),
-                (_, Some(Err(reason))) => (Truth::Unknown(reason.clone()), Value::Unset),
-                (_, items) => {
-                    let item = items.iter().flatten().find_map(|items| items.get(round));
-                    (item.is_some().into(), item.cloned().unwrap_or(Value::Unset))
-                }
-            };
-            let goes_on = goes_on.and(self.is_unbroken(node));
-            let unknown = goes_on.reason().cloned().map(Value::Unknown);
-            if goes_on != Truth::No && name != "while_loop_effect" {
-                self.bind(
-                    node,
-                    unknown.clone().unwrap_or(Value::whole(round)),
-                    unknown.unwrap_or(value),
-                );
-            }
-            match goes_on {
-                Truth::No => break,
-                Truth::Unknown(reason) => {
-                    self.repeat_unknown_times(&reason, |it| it.run(node, scopes));
-                    break;
-                }
-                Truth::Yes if round == MAX_ITERATIONS && items.is_none() => {
-                    return self.stop(format!("a `{name}` runs more than {MAX_ITERATIONS} times"));
-                }
-                Truth::Yes => self.run(node, scopes),
-            }
-            counter = Arithmetic::Add.apply(&counter, &stride);
-        }
-        self.unbreak(node);
-    }
-
-    /// Runs a body under doubt until all that it can change is unknown.
-    pub(crate) fn repeat_unknown_times(
-        &mut self,
-        reason: &Reason,
-        mut body: impl FnMut(&mut Self),
-    ) {
-        for _ in 0..MAX_ITERATIONS {
-            let writes = self.writes;
-            self.perhaps(Some(reason), &mut body);
-            if self.writes == writes {
-                break;
-            }
         }
     }
 
@@ -287,107 +179,6 @@ impl Evaluator<'_> {
         let luck = (!is_certain).then(|| Reason::other("a `random_list` decides it"));
         for (entry, _) in possible {
             self.perhaps(luck.as_ref(), |this| this.run(entry, scopes));
-        }
-    }
-
-    /// Has a flag or an idea end after some days or, given none, never.
-    pub(crate) fn expire_after(
-        &mut self,
-        days: Option<Value>,
-        owner: &Entity,
-        family: &str,
-        member: &str,
-    ) {
-        if days.is_none() && self.timers.is_empty() {
-            return;
-        }
-        let key = Key::new(owner, family, member);
-        let (doubt, is_same) =
-            (&self.doubt, |it: &Timer| matches!(&it.action, Action::Expire(own) if *own == key));
-        self.timers.retain_mut(|timer| {
-            if is_same(timer) {
-                timer.doubt.clone_from(doubt);
-            }
-            !is_same(timer) || doubt.is_some()
-        });
-        days.into_iter().for_each(|days| self.schedule(&days, Action::Expire(key.clone())));
-    }
-
-    fn schedule(&mut self, days: &Value, action: Action) {
-        self.spend(self.timers.len());
-        let day = Arithmetic::Add.apply(&Value::whole(self.days_passed as usize), days);
-        self.timers.push(Timer { day, doubt: self.doubt.clone(), action });
-    }
-
-    /// An event is not played out: once it is due, whatever it could write becomes unknown.
-    pub(crate) fn fire(&mut self, call: Node<'_>, scopes: &Scopes) {
-        let id = call.resolved().map(|id| id.text()).or(call.text_of("id")).unwrap_or_default();
-        let inside = Scopes::of(scopes.this.clone()).with_from(scopes.root.clone());
-        let has_delay = call.children().any(|it| !it.key_is("id") && it.number() != Some(0.0));
-        if self.starting {
-            return;
-        }
-        if has_delay && self.firing.is_empty() {
-            let days = self.duration(call, scopes);
-            self.schedule(&days, Action::Fire((&*id).into(), inside));
-        } else if !has_delay || self.days_passed > 0 {
-            self.unsettle(&id, &inside);
-        }
-    }
-
-    /// The `days`, `months` and `years` of a block together, in days.
-    pub(crate) fn duration(&mut self, block: Node<'_>, scopes: &Scopes) -> Value {
-        [("days", 1), ("months", 30), ("years", 365)].into_iter().fold(
-            Value::Unset,
-            |total, (key, days)| {
-                let part = self.field(block, key, scopes).unwrap_or(Value::Unset);
-                Arithmetic::Add
-                    .apply(&total, &Arithmetic::Multiply.apply(&part, &Value::whole(days)))
-            },
-        )
-    }
-
-    fn unsettle(&mut self, id: &str, scopes: &Scopes) {
-        if self.firing.iter().any(|running| &**running == id) {
-            return;
-        }
-        let is_outermost = self.firing.is_empty();
-        let event = self.find(Kind::EVENT, id).filter(|_| self.firing.len() < 64);
-        let Some(event) = event else { return self.skip(&format!("event {id}"), Class::Script) };
-        self.firing.push(id.into());
-        let (temporaries, event) = (std::mem::take(&mut self.temporaries), event.node());
-        let reason = Reason::other(format!("the event `{id}` may change it"));
-        let parts = event
-            .children()
-            .filter(|it| ["immediate", "option", "after"].iter().any(|key| it.key_is(key)));
-        self.perhaps(Some(&reason), |this| parts.for_each(|part| this.run(part, scopes)));
-        self.temporaries = temporaries;
-        if is_outermost {
-            self.firing.clear();
-        }
-    }
-
-    /// Moves the date on. Timed flags and ideas end, and events come due; nothing else happens.
-    pub fn advance_days(&mut self, days: u32) {
-        self.days_passed += i64::from(days);
-        if let Some(today) = self.stated(&Entity::Global, "date", "") {
-            let later = Arithmetic::Add.apply(&today, &Value::whole(days as usize));
-            self.world.set("global", "date", "", later);
-        }
-        let now = Value::whole(self.days_passed as usize);
-        for timer in std::mem::take(&mut self.timers) {
-            let is_due = timer.day.compare(Operator::LessOrEqual, &now);
-            if is_due == Truth::No {
-                self.timers.push(timer);
-                continue;
-            }
-            self.perhaps(is_due.reason().or(timer.doubt.as_ref()), |this| match &timer.action {
-                Action::Expire(key) if key.is_flag() => {
-                    this.write(&key.entity, &key.family, &key.member, Value::Unset)
-                }
-                Action::Expire(key) => this.change_idea(&key.entity, &key.member, false),
-                Action::Fire(id, scopes) => this.unsettle(id, scopes),
-            });
         }
     }
 }

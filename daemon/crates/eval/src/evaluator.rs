@@ -1,25 +1,24 @@
-//! The state of one evaluation: its world, its temporary variables and its limits. Every read and
-//! write of a fact goes through here.
+//! The state of one evaluation: its world, its temporary variables and its limits.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use hashbrown::HashMap;
-use hoi4d_index::{Definition, Snapshot, SourceError, SourceFile};
+use hoi4d_index::{Snapshot, SourceFile};
 use hoi4d_rules::Kind;
-use hoi4d_syntax::{Node, Script};
 use hoi4d_tool::ToolError;
 
-use crate::effects::Timer;
-use crate::families::{dependants, inverse, is_global, is_single};
+use crate::families::Class;
 use crate::shortcuts::Shortcuts;
-use crate::world::{REST, World};
-use crate::{EVALUATION_LIMIT, Entity, Key, Name, Reason, Scopes, Truth, Value};
+use crate::time::Timer;
+use crate::world::World;
+use crate::{Change, EVALUATION_LIMIT, Entity, Located, Name, Reason, Scopes, Truth, Value};
 
 /// Commands that one evaluator may run: some seconds of work.
 pub(crate) const FUEL: u64 = 20_000_000;
+/// Those that may go to exploring: some tens of milliseconds.
+const EXPLORING_FUEL: u64 = 150_000;
 /// Blocks and calls inside one another.
 const MAX_DEPTH: u32 = 200;
 
@@ -37,8 +36,12 @@ pub struct Evaluator<'a> {
     pub(crate) writes: u64,
     pub(crate) timers: Vec<Timer>,
     pub(crate) days_passed: i64,
-    /// Events that were fired under doubt and are still running.
-    pub(crate) firing: Vec<Name>,
+    /// The event that is running, with those before it in its chain and those that it has fired.
+    pub(crate) firing: Vec<(Name, Scopes)>,
+    /// The scripted effects that are running.
+    pub(crate) calling: Vec<Name>,
+    /// The part of `fuel` that is left for [`Evaluator::explore`]. Nothing while that runs.
+    exploring_fuel: Option<u64>,
     /// Whether history is being read. What is not modelled is then passed over.
     pub(crate) starting: bool,
     pub(crate) assumptions: BTreeSet<Name>,
@@ -58,38 +61,6 @@ pub struct Evaluator<'a> {
 /// The definitions that were looked for, by kind and id.
 type Found<'a> = HashMap<Kind, HashMap<Name, Option<Located<'a>>>>;
 
-/// A block, with the script that holds it.
-#[derive(Clone)]
-pub struct Located<'a> {
-    pub file: SourceFile<'a>,
-    script: Arc<Script>,
-    index: u32,
-}
-
-impl<'a> Located<'a> {
-    pub fn of(definition: Definition<'a>) -> Result<Located<'a>, SourceError> {
-        let script = definition.file.script()?;
-        let index = script.node_at(definition.span()).map_or(0, Node::index);
-        Ok(Located { file: definition.file, script, index })
-    }
-
-    pub fn node(&self) -> Node<'_> {
-        self.script.node(self.index)
-    }
-
-    /// Another entry of the same file.
-    pub fn at(&self, node: Node<'_>) -> Located<'a> {
-        Located { index: node.index(), ..self.clone() }
-    }
-
-    /// The entry that holds it, unless it stands at the top of its file.
-    pub fn parent(&self) -> Option<Located<'a>> {
-        let path = self.script.path_to(self.node().span().start);
-        let index = path.map(Node::index).take_while(|&index| index != self.index).last()?;
-        Some(Located { index, ..self.clone() })
-    }
-}
-
 /// One trigger that was evaluated. A block comes before its children.
 #[derive(Clone, Debug)]
 pub struct Step<'a> {
@@ -100,14 +71,6 @@ pub struct Step<'a> {
     /// The scripted trigger's file. Nothing for the block that the caller gave.
     pub file: Option<SourceFile<'a>>,
     pub offset: u32,
-}
-
-/// One write to a fact.
-#[derive(Clone, Debug)]
-pub struct Change {
-    pub key: Key,
-    pub before: Value,
-    pub after: Value,
 }
 
 impl<'a> Evaluator<'a> {
@@ -122,6 +85,8 @@ impl<'a> Evaluator<'a> {
             timers: Vec::new(),
             days_passed: 0,
             firing: Vec::new(),
+            calling: Vec::new(),
+            exploring_fuel: Some(EXPLORING_FUEL),
             starting: false,
             assumptions: BTreeSet::new(),
             unmodelled: BTreeSet::new(),
@@ -158,7 +123,7 @@ impl<'a> Evaluator<'a> {
 
     /// Restores the allowance of work, for a caller that repeats a bounded evaluation.
     pub fn refuel(&mut self) {
-        self.fuel = FUEL;
+        (self.fuel, self.exploring_fuel) = (FUEL, Some(EXPLORING_FUEL));
     }
 
     /// What the answers so far took for granted.
@@ -181,29 +146,15 @@ impl<'a> Evaluator<'a> {
         self.temporaries.clear();
     }
 
-    pub fn set_temporary(&mut self, name: &str, value: Value) {
-        let value = self.under_doubt(self.temporaries.get(name), value);
-        self.writes += u64::from(differs(self.temporaries.get(name), &value));
-        self.temporaries.insert(name.into(), value);
-    }
-
     /// The definition that the game uses.
     pub fn find(&mut self, kind: Kind, id: &str) -> Option<Located<'a>> {
         if let Some(found) = self.found.borrow().get(&kind).and_then(|ids| ids.get(id)) {
             return found.clone();
         }
-        let found = self.loaded(self.snapshot.definition(kind, id).map(Located::of).transpose())?;
+        let read = self.snapshot.definition(kind, id).map(Located::of).transpose();
+        let found = read.map_err(|error| self.failure.get_or_insert(error.into())).ok()?;
         self.found.borrow_mut().entry(kind).or_default().insert(id.into(), found.clone());
         found
-    }
-
-    /// The same for a kind that has no constant.
-    pub(crate) fn find_named(&mut self, kind: &str, id: &str) -> Option<Located<'a>> {
-        self.find(Kind::named(kind)?, id)
-    }
-
-    pub(crate) fn loaded<T>(&mut self, read: Result<T, SourceError>) -> Option<T> {
-        read.map_err(|error| self.failure.get_or_insert(error.into())).ok()
     }
 
     pub fn assume(&mut self, text: &str) {
@@ -216,6 +167,11 @@ impl<'a> Evaluator<'a> {
         self.failure.get_or_insert_with(|| ToolError::new(EVALUATION_LIMIT, message));
     }
 
+    /// Takes back a stop at a limit, for a caller that can go on by doubting what was left undone.
+    pub(crate) fn take_stop(&mut self) -> Option<ToolError> {
+        self.failure.take_if(|failure| failure.is(EVALUATION_LIMIT))
+    }
+
     /// Runs one command, if the limits allow.
     pub(crate) fn step<T>(
         &mut self,
@@ -225,7 +181,7 @@ impl<'a> Evaluator<'a> {
         if self.depth >= MAX_DEPTH {
             self.stop(format!("script nests or recurses more than {MAX_DEPTH} deep, at `{name}`"));
         } else if self.fuel == 0 {
-            self.stop(format!("script ran more than {FUEL} commands, the last being `{name}`"));
+            self.stop(format!("script does more work than {FUEL} commands, at `{name}`"));
         }
         if self.failure.is_some() {
             return Err(Reason::other("evaluation was cut short"));
@@ -241,6 +197,30 @@ impl<'a> Evaluator<'a> {
         self.fuel = self.fuel.saturating_sub(work as u64 / 4);
     }
 
+    /// Charges for memory that is kept, so that the limit on work also bounds it, at 160 MB.
+    pub(crate) fn allot(&mut self, bytes: usize) {
+        self.spend(bytes / 2);
+    }
+
+    /// Runs script only to find what it could change, as an event's or an endless loop's. If that
+    /// takes too long, it could change anything.
+    pub(crate) fn explore(&mut self, what: &str, run: impl FnOnce(&mut Self)) {
+        let can_give_up = !self.starting && self.failure.is_none();
+        let Some(allowance) = self.exploring_fuel.take_if(|_| can_give_up) else {
+            return run(self);
+        };
+        let reserve = self.fuel.saturating_sub(allowance);
+        self.fuel -= reserve;
+        run(self);
+        self.exploring_fuel = Some(self.fuel);
+        self.fuel += reserve;
+        if self.take_stop().is_some() {
+            self.skip(what, Class::Script);
+            let unknown = Value::Unknown(Reason::other(format!("`{what}` is not modelled")));
+            self.temporaries.values_mut().for_each(|value| value.clone_from(&unknown));
+        }
+    }
+
     /// Runs script that, if there is a `doubt`, may not really run.
     pub(crate) fn perhaps<T>(
         &mut self,
@@ -254,111 +234,4 @@ impl<'a> Evaluator<'a> {
         self.doubt = outer;
         result
     }
-
-    fn under_doubt(&self, before: Option<&Value>, after: Value) -> Value {
-        match &self.doubt {
-            Some(doubt) if before != Some(&after) => Value::Unknown(doubt.clone()),
-            _ => after,
-        }
-    }
-
-    /// A fact, if anything was stated about it.
-    pub(crate) fn stated(&self, entity: &Entity, family: &str, member: &str) -> Option<Value> {
-        let entity = if is_global(family) { &Entity::Global } else { entity };
-        match entity {
-            Entity::Nobody => Some(Value::Unset),
-            known => self.world.get(known.name()?, family, member),
-        }
-    }
-
-    pub(crate) fn fact(&self, entity: &Entity, family: &str, member: &str) -> Value {
-        let stated = self.stated(entity, family, member);
-        stated.unwrap_or_else(|| Value::Unknown(self.missing(entity, family, member)))
-    }
-
-    /// Names a fact by the key that would declare it.
-    pub(crate) fn missing(&self, entity: &Entity, family: &str, member: &str) -> Reason {
-        let entity = if is_global(family) { &Entity::Global } else { entity };
-        if let Entity::Unknown(reason) = entity {
-            return reason.clone();
-        }
-        let member = if member == REST { "" } else { member };
-        let key = Key::new(entity, family, member);
-        Reason::fact(self.spell(&key))
-    }
-
-    /// Writes a fact, and the other end of a relation with it.
-    pub(crate) fn write(&mut self, entity: &Entity, family: &str, member: &str, value: Value) {
-        let Some(inverse) = inverse(family).filter(|_| member != REST) else {
-            return self.write_one(entity, family, member, value);
-        };
-        for dependant in if self.starting { &[] } else { dependants(family) } {
-            self.world.doubt(dependant, REST, &Reason::other(format!("`{family}` has changed")));
-        }
-        if is_single(family) {
-            if let Some(before) = self.stated(entity, family, "") {
-                self.relate(&before.entity(), inverse, entity, Truth::No);
-            }
-            self.relate(&value.entity(), inverse, entity, Truth::Yes);
-        } else if is_single(inverse) {
-            let other = Entity::named(member);
-            let is_ours = || self.fact(&other, inverse, "").entity().same(entity) == Truth::Yes;
-            match value.is_set() {
-                Truth::Yes => self.write(&other, inverse, "", entity.clone().into()),
-                _ if is_ours() => self.write_one(&other, inverse, "", value.clone()),
-                _ => {}
-            }
-        } else {
-            self.relate(&Entity::named(member), inverse, entity, value.is_set());
-        }
-        self.write_one(entity, family, member, value);
-    }
-
-    fn relate(&mut self, entity: &Entity, family: &str, other: &Entity, holds: Truth) {
-        match other {
-            Entity::Unknown(reason) => {
-                self.write_one(entity, family, REST, Value::Unknown(reason.clone()))
-            }
-            _ => other.name().into_iter().for_each(|name| {
-                self.write_one(entity, family, name, holds.clone().into());
-            }),
-        }
-    }
-
-    /// Puts `other` into, or takes it out of, one of an entity's sets.
-    pub(crate) fn link(&mut self, entity: &Entity, family: &str, other: &Entity, holds: bool) {
-        match (other.name(), inverse(family)) {
-            (Some(name), _) => self.write(entity, family, name, Truth::from(holds).into()),
-            (None, inverse) => {
-                self.relate(entity, family, other, holds.into());
-                if let (Some(inverse), Entity::Unknown(reason)) = (inverse, other) {
-                    self.world.doubt(inverse, REST, reason);
-                }
-            }
-        }
-    }
-
-    fn write_one(&mut self, entity: &Entity, family: &str, member: &str, value: Value) {
-        let entity = if is_global(family) { &Entity::Global } else { entity };
-        if let Entity::Unknown(reason) = entity {
-            return self.world.doubt(family, member, reason);
-        }
-        let Some(name) = entity.name() else { return };
-        let before = self.world.get(name, family, member);
-        let after = self.under_doubt(before.as_ref().filter(|_| member != REST), value);
-        self.writes += u64::from(differs(before.as_ref(), &after));
-        if self.journal.is_some() {
-            let before = self.fact(entity, family, member);
-            let member = if member == REST { "" } else { member };
-            let key = Key::new(entity, family, member);
-            self.journal.get_or_insert_default().push(Change { key, before, after: after.clone() });
-        }
-        self.world.set(name, family, member, after);
-    }
-}
-
-/// One unknown is as good as another.
-fn differs(before: Option<&Value>, after: &Value) -> bool {
-    !matches!((before, after), (Some(Value::Unknown(_)), Value::Unknown(_)))
-        && before != Some(after)
 }

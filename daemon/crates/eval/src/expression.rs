@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use hoi4d_rules::Kind;
-use hoi4d_rules::is_tag;
+use hoi4d_rules::{Kind, is_tag};
 use hoi4d_syntax::{Node, Operator, Script, Span, Token};
-use smol_str::format_smolstr;
 
 use crate::families::{ARRAY, VARIABLE, canonical};
 use crate::scopes::Cursor;
@@ -20,6 +18,11 @@ pub(crate) struct Slot {
     /// With its `@` target, if it has one.
     pub(crate) name: Result<Name, Reason>,
     pub(crate) index: Option<Value>,
+}
+
+/// The name under which a temporary array is kept among the temporary variables.
+pub(crate) fn temporary_array(name: &str) -> Name {
+    Name::from_iter([name, "^"])
 }
 
 fn literal(text: &str) -> Option<Fixed> {
@@ -212,7 +215,7 @@ impl Evaluator<'_> {
             Err(reason) => return Value::Unknown(reason.clone()),
         };
         if let Some(value) =
-            self.temporaries.get(&format_smolstr!("{name}^")).filter(|_| !slot.is_scoped)
+            self.temporaries.get(&temporary_array(name)).filter(|_| !slot.is_scoped)
         {
             return value.clone();
         }

@@ -39,6 +39,8 @@ pub(crate) fn class(family: &str) -> Class {
         | "state"
         | "possible_country"
         | "original_tag"
+        | "region"
+        | "is_on_continent"
         | "impassable" => Class::Setting,
         VARIABLE | ARRAY | FLAG | FLAG_DAY | EVENT_TARGET => Class::Script,
         "has_government"
@@ -61,7 +63,6 @@ pub(crate) fn class(family: &str) -> Class {
         | "has_civil_war"
         | "has_capitulated"
         | "is_government_in_exile"
-        | "surrender_progress"
         | "owner"
         | "controller"
         | "owns_state"
@@ -81,16 +82,9 @@ pub(crate) fn class(family: &str) -> Class {
         | "has_character"
         | "has_active_mission"
         | "has_decision"
-        | "political_power"
-        | "command_power"
-        | "army_experience"
-        | "navy_experience"
-        | "air_experience"
-        | "stability"
-        | "war_support"
-        | "amount_research_slots"
         | "is_hired_as_advisor"
         | "is_dynamic_country" => Class::Tracked,
+        _ if is_quantity(family) => Class::Tracked,
         _ => Class::Other,
     }
 }
@@ -147,15 +141,29 @@ pub(crate) fn is_single(family: &str) -> bool {
     )
 }
 
+/// Whether a followed family holds a number.
+pub(crate) fn is_quantity(family: &str) -> bool {
+    matches!(
+        family,
+        "political_power"
+            | "command_power"
+            | "army_experience"
+            | "navy_experience"
+            | "air_experience"
+            | "stability"
+            | "war_support"
+            | "amount_research_slots"
+            | "surrender_progress"
+    )
+}
+
 /// Whether the family belongs to the world, whatever scope asks.
 pub(crate) fn is_global(family: &str) -> bool {
-    let is_setting = class(family) == Class::Setting
-        && !matches!(family, "is_ai" | "original_tag" | "impassable");
-    is_setting
-        || matches!(
-            family,
-            "country" | "threat" | "has_any_custom_difficulty_setting" | EVENT_TARGET
-        )
+    match family {
+        "is_ai" | "original_tag" | "region" | "is_on_continent" | "impassable" => false,
+        "country" | "threat" | "has_any_custom_difficulty_setting" | EVENT_TARGET => true,
+        _ => class(family) == Class::Setting,
+    }
 }
 
 /// The same relation seen from its other end.

@@ -13,13 +13,19 @@
 //! it, and an effect under an unknown condition makes what it writes unknown.
 
 mod arrays;
+mod bonds;
 mod changes;
 mod date;
 mod effects;
 mod evaluator;
 mod expression;
+mod facts;
 mod families;
+mod geography;
+mod history;
 mod ideas;
+mod located;
+mod loops;
 mod populations;
 mod questions;
 mod scenario;
@@ -28,6 +34,7 @@ mod shortcuts;
 mod start;
 #[cfg(test)]
 mod tests;
+mod time;
 mod triggers;
 mod truth;
 mod value;
@@ -36,7 +43,9 @@ mod weight;
 mod world;
 
 pub use date::Date;
-pub use evaluator::{Change, Evaluator, Located, Step};
+pub use evaluator::{Evaluator, Step};
+pub use facts::Change;
+pub use located::Located;
 pub use scenario::{DeclaredScope, Key, SCENARIO_HELP, Scenario};
 pub use scopes::Scopes;
 pub use start::default_date;

@@ -117,6 +117,10 @@ impl Evaluator<'_> {
                 let owned = self.members(this, "owns_state");
                 self.keep(owned, |it, state| it.fact(state, "controller", "").entity().same(this))
             }
+            "country_with_core" => {
+                let all = self.members(this, "is_core_of");
+                self.keep(all, Self::exists)
+            }
             "faction_members" => self.faction(this),
             "allied_country" | "allies" => {
                 let mut allies = self.faction(this);

@@ -4,9 +4,10 @@
 use hoi4d_rules::Kind;
 use hoi4d_syntax::{Node, Operator, Token};
 
-use crate::families::{canonical, inverse, is_single};
+use crate::families::{Class, canonical, class, inverse, is_quantity, is_single};
 use crate::shortcuts::Shortcut;
-use crate::{Date, Entity, Evaluator, Reason, Scopes, Truth, Value};
+use crate::triggers::built_in;
+use crate::{Date, Entity, Evaluator, Name, Reason, Scopes, Truth, Value};
 
 impl Evaluator<'_> {
     pub(crate) fn ask(&mut self, name: &str, node: Node<'_>, scopes: &Scopes) -> Truth {
@@ -21,7 +22,7 @@ impl Evaluator<'_> {
             "has_global_flag" => self.has_flag(&Entity::Global, node, scopes),
             _ if name.starts_with("has_")
                 && name.ends_with("_flag")
-                && crate::triggers::built_in(name).is_some() =>
+                && built_in(name).is_some() =>
             {
                 self.has_flag(this, node, scopes)
             }
@@ -54,7 +55,7 @@ impl Evaluator<'_> {
             }
             _ if node.is_block() => self.ask_block(name, node, scopes),
             _ if wanted.is_some() => self.holds(this, name).is(wanted == Some(true)),
-            _ if operator != Operator::Equal => {
+            _ if operator != Operator::Equal || is_quantity(canonical(name)) => {
                 self.quantity(this, name).compare(operator, &self.value_of(node, scopes))
             }
             _ => self.ask_about(canonical(name), node, scopes),
@@ -107,7 +108,7 @@ impl Evaluator<'_> {
         let mut subject = Vec::new();
         for word in node.descendants().filter(|it| !is_comparison(it) && !it.key_is("tooltip")) {
             let text = word.resolved().filter(|it| it.boolean().is_none()).or(word.key());
-            match text.map(|text| self.target_name(&text.text(), scopes).map(String::from)) {
+            match text.map(|text| self.target_name(&text.text(), scopes)) {
                 Some(Ok(name)) => subject.push(name),
                 Some(Err(reason)) => return Truth::Unknown(reason),
                 None => {}
@@ -115,10 +116,18 @@ impl Evaluator<'_> {
         }
         let comparisons: Vec<_> = node.descendants().filter(is_comparison).collect();
         if comparisons.is_empty() {
-            return self.fact(&scopes.this, name, &subject.join(".")).is_set();
+            let (this, member) = (&scopes.this, subject.join("."));
+            let is_stated = this.name().is_some_and(|it| self.world.lists(it, name, &member));
+            // What is followed of such a set is its members, without the block's other fields.
+            return match class(name) == Class::Tracked && !is_stated {
+                true => {
+                    self.has_any(this, name).and(Truth::Unknown(self.missing(this, name, &member)))
+                }
+                false => self.fact(this, name, &member).is_set(),
+            };
         }
         comparisons.into_iter().fold(Truth::Yes, |all, test| {
-            let key = test.key().map(|key| key.text().into_owned());
+            let key = test.key().map(|key| Name::from(key.text()));
             let key = key.filter(|key| !matches!(&**key, "value" | "ratio" | "size" | "amount"));
             let member = subject.iter().cloned().chain(key).collect::<Vec<_>>().join(".");
             let fact = self.fact(&scopes.this, name, &member);
@@ -249,14 +258,18 @@ impl Evaluator<'_> {
 
     fn has_game_rule(&mut self, node: Node<'_>) -> Truth {
         let [rule, option] = ["rule", "option"].map(|key| node.text_of(key).unwrap_or_default());
-        let chosen = self.stated(&Entity::Global, "has_game_rule", &rule).map(|it| it.to_string());
-        let chosen = chosen.or_else(|| {
-            let definition = self.find_named("game_rule", &rule).filter(|_| self.world.is_start)?;
+        let chosen = self.stated(&Entity::Global, "has_game_rule", &rule);
+        if let Some(reason) = chosen.as_ref().and_then(Value::reason) {
+            return Truth::Unknown(reason.clone());
+        }
+        let chosen = chosen.map(|it| it.name()).or_else(|| {
+            let kind = Kind::named("game_rule").filter(|_| self.world.is_start)?;
+            let definition = self.find(kind, &rule)?;
             let definition = definition.node();
             let default =
                 definition.get("default").or(definition.get("option"))?.text_of("name")?;
             self.assume(&format!("the game rule `{rule}` is its default, {default}"));
-            Some(default.into_owned())
+            Some(default.into())
         });
         match chosen {
             Some(chosen) => chosen.eq_ignore_ascii_case(&option).into(),

@@ -3,18 +3,19 @@
 use std::collections::BTreeMap;
 
 use hoi4d_index::Snapshot;
-use hoi4d_rules::is_tag;
-use hoi4d_rules::{Kind, Target};
+use hoi4d_rules::{Kind, Target, is_tag};
 use hoi4d_tool::ToolError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
+use crate::date::Moment;
 use crate::families::{
-    ARRAY, EVENT_TARGET, FLAG, VARIABLE, canonical, class, is_global, is_single,
+    ARRAY, Class, EVENT_TARGET, FLAG, VARIABLE, canonical, class, is_global, is_single,
 };
+use crate::value::is_state;
 use crate::world::REST;
-use crate::{Date, Entity, Evaluator, Name, Reason, SCENARIO_INVALID, Scopes, Truth, Value};
+use crate::{Entity, Evaluator, Name, Reason, SCENARIO_INVALID, Scopes, Truth, Value};
 
 /// For the `scenario` topic of any tool that takes one.
 pub const SCENARIO_HELP: &str = include_str!("scenario_help.md");
@@ -69,6 +70,10 @@ impl Key {
         Key { entity: entity.clone(), family: family.into(), member: member.into() }
     }
 
+    fn with(&self, member: &Value) -> Key {
+        Key { member: member.name(), ..self.clone() }
+    }
+
     /// Whether its value is yes or no, as opposed to a number or an id.
     pub fn is_flag(&self) -> bool {
         &*self.family == FLAG
@@ -83,9 +88,9 @@ impl Scenario {
     }
 }
 
-pub(crate) fn date_of(text: &str) -> Result<Date, ToolError> {
+fn moment_of(text: &str) -> Result<Moment, ToolError> {
     let message = || format!("`{text}` is not a date such as 1936.1.1");
-    Date::parse(text).ok_or_else(|| ToolError::new(SCENARIO_INVALID, message()))
+    Moment::parse(text).ok_or_else(|| ToolError::new(SCENARIO_INVALID, message()))
 }
 
 fn entity_of(id: &Json) -> Entity {
@@ -96,13 +101,13 @@ impl<'a> Evaluator<'a> {
     pub fn new(snapshot: &'a Snapshot, scenario: &Scenario) -> Result<Evaluator<'a>, ToolError> {
         let mut evaluator = Evaluator::empty(snapshot);
         if let Some(start) = &scenario.start {
-            evaluator.begin_at(date_of(start)?, scenario)?;
+            evaluator.begin_at(moment_of(start)?, scenario)?;
         }
         evaluator.declare_settings(scenario);
         evaluator.world.flags_are_closed = scenario.closed_flags;
         evaluator.declare_scopes(scenario)?;
         if let Some(date) = &scenario.date {
-            evaluator.write(&Entity::Global, "date", "", date_of(date)?.value());
+            evaluator.write(&Entity::Global, "date", "", moment_of(date)?.date.value());
         }
         let root = evaluator.scopes.root.clone();
         let mut facts = vec![(root, &scenario.state, &scenario.flags)];
@@ -190,7 +195,13 @@ impl<'a> Evaluator<'a> {
 
     fn actor(&mut self, given: &str) -> Result<Entity, ToolError> {
         let tag = given.to_ascii_uppercase();
+        let is_other = is_state(given) || self.snapshot.is_defined(Kind::CHARACTER, given);
         if !is_tag(&tag) {
+            if self.world.is_start && !is_other {
+                let message =
+                    format!("the actor `{given}` is not a tag, a state id or a character");
+                return Err(ToolError::new(SCENARIO_INVALID, message));
+            }
             return Ok(Entity::named(given));
         }
         let is_complete =
@@ -248,7 +259,7 @@ impl<'a> Evaluator<'a> {
     /// A bare word that only a script's variable could be.
     fn is_script_variable(&self, word: &str) -> bool {
         canonical(word) == word
-            && class(word) == crate::families::Class::Other
+            && class(word) == Class::Other
             && crate::triggers::built_in(word).is_none()
             && !Kind::VARIABLE.is_built_in(word)
             && self.snapshot.is_defined(Kind::VARIABLE, word)
@@ -282,7 +293,7 @@ impl<'a> Evaluator<'a> {
         match (&*key.family, value) {
             ("FROM" | "PREV" | "actor", _) => {}
             ("date" | "has_start_date", Json::String(date)) => {
-                self.declare(key, date_of(date)?.value())
+                self.declare(key, moment_of(date)?.date.value())
             }
             (_, Json::Object(_)) if !key.member.is_empty() => {
                 let message = format!("`{}` cannot hold an object", self.spell(key));
@@ -316,16 +327,12 @@ impl<'a> Evaluator<'a> {
                     self.write(entity, family, &old, Value::Unset);
                 }
                 self.write(entity, family, REST, Value::Unset);
-                items
-                    .iter()
-                    .for_each(|item| self.write(entity, family, &item.to_string(), Value::YES));
+                items.iter().for_each(|item| self.declare(&key.with(item), Value::YES));
             }
             Value::Word(_) | Value::Scope(_)
-                if member.is_empty()
-                    && !is_single(family)
-                    && class(family) < crate::families::Class::Other =>
+                if member.is_empty() && !is_single(family) && class(family) < Class::Other =>
             {
-                self.write(entity, family, &value.to_string(), Value::YES);
+                self.declare(&key.with(&value), Value::YES);
             }
             _ if &**family == "has_idea" => self.hold_idea(entity, member, value),
             _ => {

@@ -2,8 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use hoi4d_rules::Kind;
-use hoi4d_rules::is_tag;
+use hoi4d_rules::{Kind, is_tag};
 
 use crate::families::{EVENT_TARGET, canonical};
 use crate::value::is_state;
@@ -74,6 +73,14 @@ impl Evaluator<'_> {
             _ if is_tag(text) && !self.temporaries.contains_key(text) => self.country(text, scopes),
             _ => self.value(text, scopes).entity(),
         }
+    }
+
+    /// The scope that a block's key leads to. Nothing for a bare word that names none, which may be
+    /// a command that is not known, or a character of a game that is not in view.
+    pub(crate) fn scope_of(&mut self, key: &str, scopes: &Scopes) -> Option<Entity> {
+        let entity = self.entity(key, scopes);
+        let mut is_bare = || !key.contains([':', '.', '^', '@']) && self.slot(key, scopes).is_ok();
+        (entity != Entity::Nobody || !is_bare()).then_some(entity)
     }
 
     /// Moves on by one word, if it is a scope's.

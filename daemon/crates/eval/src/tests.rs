@@ -8,9 +8,25 @@ const MOD: &str = r#"
 //- game/common/country_tags/a.txt
 AAA = "a.txt" BBB = "b.txt" CCC = "c.txt"
 //- game/history/states/1.txt
-state = { id = 1 history = { owner = AAA add_core_of = AAA 1939.1.1 = { owner = BBB } } }
+state = { id = 1 provinces = { 1 } history = { owner = AAA add_core_of = AAA 1939.1.1 = { owner = BBB } } }
 //- game/history/states/2.txt
-state = { id = 2 history = { owner = BBB add_claim_by = AAA } }
+state = { id = 2 provinces = { 2 3 } history = { owner = BBB add_claim_by = AAA } }
+//- game/history/states/3.txt
+state = { id = 2 history = { add_core_of = CCC } }
+//- game/common/country_tags/b.txt
+dynamic_tags = yes D01 = "d.txt"
+//- game/map/continent.txt
+continents = { north south }
+//- game/map/definition.csv
+1;1;1;1;land;false;plains;2
+2;2;2;2;land;false;plains;1
+3;3;3;3;land;false;plains;2
+//- game/map/strategicregions/7.txt
+strategic_region = { id = 7 provinces = { 1 2 3 } }
+//- game/common/bookmarks/a.txt
+bookmarks = { bookmark = { date = 1936.1.1.12 } }
+//- mod/common/characters/a.txt
+characters = { anna = { } }
 //- mod/history/countries/AAA - A.txt
 capital = 1
 set_politics = { ruling_party = democratic }
@@ -18,6 +34,8 @@ set_popularities = { democratic = 60 neutrality = 40 }
 create_faction = pact
 add_to_faction = BBB
 add_ideas = spirit
+recruit_character = anna
+1936.1.1 = { set_country_flag = dawn }
 if = { limit = { has_dlc = "Tides" } set_country_flag = tides } else = { set_country_flag = dry }
 //- mod/common/ideas/a.txt
 ideas = {
@@ -38,6 +56,7 @@ is_calm = { has_war = no }
 forever = { forever = yes }
 //- mod/events/a.txt
 country_event = { id = a.1 option = { set_variable = { x = 9 } save_event_target_as = passed } }
+country_event = { id = a.2 option = { every_country = { country_event = a.1 } } }
 "#;
 
 /// Runs `effects`, and then gives each trigger's result.
@@ -124,6 +143,114 @@ fn a_start_reads_history_rules_and_startup() {
     );
 }
 
+fn start() -> Json {
+    json!({"actor": "AAA", "start": "1936.1.1"})
+}
+
+#[test]
+fn history_is_read_as_the_game_reads_it() {
+    check(
+        start(),
+        "",
+        &[
+            ("has_country_flag = dawn", "Yes"),
+            ("2 = { is_core_of = CCC }", "No"),
+            ("amount_research_slots > 1 amount_research_slots = 2", "Yes"),
+            ("D01 = { is_dynamic_country = yes } is_dynamic_country = no", "Yes"),
+            ("anna = { owner = { tag = AAA } } NOT = { owns_state = anna }", "Yes"),
+            ("1 = { region = 7 is_on_continent = south NOT = { region = 8 } }", "Yes"),
+            ("2 = { is_on_continent = south }", "needs `2.is_on_continent.south`"),
+            ("1 = { any_country_with_core = { tag = AAA } }", "Yes"),
+        ],
+    );
+    for (date, has_fallen) in [("1939.1.1", "No"), ("1939.1.1.12", "Yes"), ("1939.1.2", "Yes")] {
+        check(json!({"start": date}), "", &[("BBB = { owns_state = 1 }", has_fallen)]);
+    }
+}
+
+#[test]
+fn effects_leave_what_the_game_would() {
+    let war = "declare_war_on = { target = BBB }";
+    let cases = [
+        ("set_variable = { x = -7 } modulo_variable = { x = 3 }", "check_variable = { x = 2 }"),
+        (&format!("{war} puppet = BBB"), "NOT = { has_war_with = BBB }"),
+        ("puppet = BBB end_puppet = BBB", "NOT = { BBB = { has_autonomy_state = vassal } }"),
+        ("add_popularity = { ideology = ROOT popularity = 0.1 }", "democratic > 0.69"),
+        (
+            "for_loop_effect = { end = 3 add_to_variable = { x = 1 }
+                every_state = { set_temp_variable = { break = 1 } add_to_variable = { ROOT.y = 1 } } }",
+            "check_variable = { x = 1 } check_variable = { y = 2 }",
+        ),
+        (
+            "for_loop_effect = { end = 100 for_loop_effect = { end = 200 add_to_array = { a = v } } }",
+            "check_variable = { a^num = 20000 }",
+        ),
+    ];
+    for (effects, trigger) in cases {
+        check(start(), effects, &[(trigger, "Yes")]);
+    }
+    let busy = json!({"actor": "AAA", "start": "1936.1.1", "state": {"has_idea": ["busy"]}});
+    check(busy, "", &[("has_idea = busy NOT = { has_idea = calm }", "Yes")]);
+}
+
+#[test]
+fn what_is_not_understood_is_not_false() {
+    let (block, ours) =
+        ("has_wargoal_against = { target = BBB type = x }", "check_variable = { x = 0 }");
+    let cases = [
+        ("", "is_novel = { size > 2 }", "needs `is_novel`"),
+        ("do_novel = { size = 2 }", ours, "`do_novel` is not modelled"),
+        ("var:nobody = { set_variable = { ROOT.x = 1 } }", ours, "Yes"),
+        ("if = { limit = { is_major = yes } forever = yes }", ours, "`forever` is not modelled"),
+        (
+            "every_neighbor_country = { for_loop_effect = { end = 999 for_loop_effect = { end = 999
+                for_loop_effect = { end = 999 hidden_effect = { } } } } }",
+            ours,
+            "`every_neighbor_country` is not modelled",
+        ),
+        ("", block, "No"),
+        ("create_wargoal = { target = BBB type = x }", block, "needs `has_wargoal_against.BBB.x`"),
+        (
+            "while_loop_effect = { limit = { is_major = yes }
+                if = { limit = { has_country_flag = seen } set_variable = { x = 1 } }
+                FROM = { set_country_flag = seen } }",
+            ours,
+            "needs `is_major`; needs `FROM`",
+        ),
+    ];
+    for (effects, trigger, expected) in cases {
+        check(start(), effects, &[(trigger, expected)]);
+    }
+}
+
+#[test]
+fn timed_things_end_and_a_long_chain_of_events_is_not_a_recursion() {
+    let nested = |number: u32| {
+        let next = format!("country_event = b.{}", number + 1);
+        let body = format!("{}{next}{}", "ROOT = { ".repeat(6), " }".repeat(6));
+        format!("country_event = {{ id = b.{number} option = {{ {body} }} }}\n")
+    };
+    let events: String = (0..40).map(nested).collect();
+    let snapshot =
+        hoi4d_testkit::snapshot(&format!("{MOD}{events}country_event = {{ id = b.40 }}"));
+    let mut evaluator =
+        Evaluator::new(&snapshot, &serde_json::from_value(start()).unwrap()).unwrap();
+    let effects = "country_event = b.0 add_dynamic_modifier = { modifier = m days = 5 }
+        swap_ideas = { remove_idea = spirit add_idea = fever days = 5 }";
+    evaluator.run(script(effects).root(), &evaluator.scopes());
+    let either = script("OR = { has_dynamic_modifier = { modifier = m } has_idea = fever }");
+    for holds in [true, false] {
+        evaluator.advance_days(4);
+        assert_eq!(evaluator.test(either.root(), &evaluator.scopes()).known(), Some(holds));
+    }
+}
+
+#[test]
+fn an_event_unsettles_each_country_that_it_reaches() {
+    let cases = [("BBB = { check_variable = { x = 0 } }", "the event `a.1` may change it")];
+    check(start(), "country_event = a.2", &cases);
+}
+
 #[test]
 fn variables_are_fixed_point_and_arrays_loop() {
     let effects = "set_variable = { a = 1 } divide_variable = { a = 3 } multiply_variable = { a = 3 }
@@ -207,6 +334,7 @@ fn runaway_script_stops_and_a_failure_names_its_trigger() {
         "forever = yes",
         "while_loop_effect = { limit = { always = yes } }",
         "resize_array = { a = 999999 }",
+        "for_loop_effect = { end = 60 resize_temp_array = { a@v = 99999 } }",
     ] {
         let mut evaluator = fresh.clone();
         evaluator.run(script(&format!("clear_array = a {text}")).root(), &fresh.scopes());

@@ -17,11 +17,13 @@ pub(crate) fn built_in(name: &str) -> Option<&'static Command> {
 
 /// An entry's key in lower case.
 pub fn keyword(node: Node<'_>) -> Cow<'_, str> {
-    let key = node.key().map(|key| key.text()).unwrap_or_default();
-    if key.bytes().any(|byte| byte.is_ascii_uppercase()) {
-        key.to_ascii_lowercase().into()
-    } else {
-        key
+    let Some(key) = node.key() else { return Cow::default() };
+    match key.bytes {
+        // The commonest keys in capitals need no copy.
+        b"OR" => "or".into(),
+        b"NOT" => "not".into(),
+        bytes if bytes.iter().any(u8::is_ascii_uppercase) => key.text().to_ascii_lowercase().into(),
+        _ => key.text(),
     }
 }
 
@@ -51,6 +53,7 @@ pub(crate) fn is_parameter(key: &str) -> bool {
                 | "name"
                 | "trigger"
                 | "ai_chance"
+                | "ai_will_do"
                 | "original_recipient_only"
                 | "chance"
                 | "modifier"
@@ -259,9 +262,10 @@ impl<'a> Evaluator<'a> {
     fn unlisted(&mut self, node: Node<'_>, scopes: &Scopes) -> Truth {
         let key = node.key().map(|key| key.text()).unwrap_or_default();
         if node.is_block() {
-            return match self.entity(&key, scopes) {
-                Entity::Nobody => Truth::No,
-                entity => self.test(node, &scopes.enter(entity)),
+            return match self.scope_of(&key, scopes) {
+                None => self.ask(&key, node, scopes),
+                Some(Entity::Nobody) => Truth::No,
+                Some(entity) => self.test(node, &scopes.enter(entity)),
             };
         }
         let wanted = node.resolved().and_then(|value| value.boolean());

@@ -1,11 +1,10 @@
 //! The commands that change variables and flags. Those on temporaries are triggers too.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use hoi4d_syntax::{Node, Operator};
 
-use crate::expression::{Slot, comparison};
+use crate::expression::{Slot, comparison, temporary_array};
 use crate::families::{ARRAY, FLAG, FLAG_DAY, VARIABLE};
 use crate::world::REST;
 use crate::{Date, Entity, Evaluator, Fixed, Key, Name, Reason, Scopes, Truth, Value};
@@ -36,7 +35,8 @@ impl Arithmetic {
         })
     }
 
-    /// Products and quotients are cut to thousandths, towards zero.
+    /// Products and quotients are cut to thousandths, towards zero. A remainder is never negative
+    /// (the wiki's "Data structures").
     pub(crate) fn apply(self, left: &Value, right: &Value) -> Value {
         let (a, b) = match (left.number(), right.number()) {
             (Ok(a), Ok(b)) => (i128::from(a.0), i128::from(b.0)),
@@ -51,7 +51,7 @@ impl Arithmetic {
             Arithmetic::Subtract => a - b,
             Arithmetic::Multiply => a * b / 1000,
             Arithmetic::Divide => a * 1000 / b,
-            Arithmetic::Modulo => a % b,
+            Arithmetic::Modulo => a.rem_euclid(b),
             Arithmetic::Min => a.min(b),
             Arithmetic::Max => a.max(b),
             Arithmetic::Round => (a + 500 * a.signum()) / 1000 * 1000,
@@ -158,22 +158,21 @@ impl Evaluator<'_> {
 
     pub(crate) fn store(&mut self, slot: &Slot, life: Life, value: Value) {
         let Some(index) = &slot.index else { return self.put(slot, life, VARIABLE, value) };
-        let changed = self.load_array(slot).items().and_then(|mut items| {
+        let current = self.load_array(slot);
+        self.edit_array(slot, life, current, |_, items| {
             let index = usize::try_from(index.number()?.to_whole()).unwrap_or(usize::MAX);
-            self.spend(items.len());
-            if let Some(item) = Arc::make_mut(&mut items).get_mut(index) {
+            if let Some(item) = items.get_mut(index) {
                 *item = value;
             }
-            Ok(items)
+            Ok(())
         });
-        self.put(slot, life, ARRAY, changed.map_or_else(Value::Unknown, Value::Array));
     }
 
     /// Writes a whole variable or array.
     pub(crate) fn put(&mut self, slot: &Slot, life: Life, family: &str, value: Value) {
         match (&slot.name, life) {
             (Ok(name), Life::Lasting) => self.write(&slot.owner, family, name, value),
-            (Ok(name), _) if family == ARRAY => self.set_temporary(&format!("{name}^"), value),
+            (Ok(name), _) if family == ARRAY => self.set_temporary(&temporary_array(name), value),
             (Ok(name), _) => self.set_temporary(name, value),
             (Err(reason), Life::Lasting) if !self.starting => {
                 self.write(&slot.owner, family, REST, Value::Unknown(reason.clone()));
@@ -214,14 +213,15 @@ impl Evaluator<'_> {
             Err(reason) => return Truth::Unknown(reason),
         };
         let value = self.fact(owner, FLAG, &name);
+        if !node.is_block() {
+            return value.is_set();
+        }
+        let age = match self.stated(owner, FLAG_DAY, &name) {
+            None | Some(Value::Unset) => Value::Unknown(self.missing(owner, FLAG_DAY, &name)),
+            Some(day) => Arithmetic::Subtract.apply(&Value::whole(self.days_passed as usize), &day),
+        };
         node.children().fold(value.is_set(), |holds, test| {
             let operator = test.operator().unwrap_or(Operator::Equal);
-            let age = match self.stated(owner, FLAG_DAY, &name) {
-                None | Some(Value::Unset) => Value::Unknown(self.missing(owner, FLAG_DAY, &name)),
-                Some(day) => {
-                    Arithmetic::Subtract.apply(&Value::whole(self.days_passed as usize), &day)
-                }
-            };
             holds.and(if test.key_is("value") {
                 value.compare(operator, &self.value_of(test, scopes))
             } else if test.key_is("days") {

@@ -106,9 +106,10 @@ impl World {
         members
     }
 
-    /// Whether a member is among those.
+    /// Whether something was stated or doubted about this very member.
     pub(crate) fn lists(&self, entity: &str, family: &str, member: &str) -> bool {
-        self.listing(entity, family).any(|it| it.members.contains_key(member))
+        self.listing(entity, family)
+            .any(|it| it.members.contains_key(member) || member.is_empty() && it.single.is_some())
     }
 
     fn listing(&self, entity: &str, family: &str) -> impl Iterator<Item = &Family> {

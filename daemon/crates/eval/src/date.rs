@@ -1,5 +1,7 @@
 //! The game's calendar, which has no leap days.
 
+use std::fmt;
+
 use crate::{Fixed, Value};
 
 /// Days since the start of year 0. The hour is dropped.
@@ -33,5 +35,13 @@ impl Date {
 
     pub(crate) fn value(self) -> Value {
         Value::Number(Fixed::whole(self.0))
+    }
+}
+
+impl fmt::Display for Date {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (year, day) = (self.0.div_euclid(365), self.0.rem_euclid(365));
+        let month = DAYS_BEFORE_MONTH.partition_point(|&before| before <= day);
+        write!(formatter, "{year}.{month}.{}", day - DAYS_BEFORE_MONTH[month - 1] + 1)
     }
 }

@@ -13,9 +13,10 @@ use crate::date::Moment;
 use crate::families::{
     ARRAY, Class, EVENT_TARGET, FLAG, VARIABLE, canonical, class, is_global, is_single,
 };
+use crate::triggers::built_in;
 use crate::value::is_state;
 use crate::world::REST;
-use crate::{Entity, Evaluator, Name, Reason, SCENARIO_INVALID, Scopes, Truth, Value};
+use crate::{Date, Entity, Evaluator, Name, Reason, SCENARIO_INVALID, Scopes, Truth, Value};
 
 /// For the `scenario` topic of any tool that takes one.
 pub const SCENARIO_HELP: &str = include_str!("scenario_help.md");
@@ -68,6 +69,12 @@ pub struct Key {
 impl Key {
     pub fn new(entity: &Entity, family: &str, member: &str) -> Key {
         Key { entity: entity.clone(), family: family.into(), member: member.into() }
+    }
+
+    /// Whether its value is an id, such as an ideology or a game rule's option.
+    pub fn holds_an_id(&self) -> bool {
+        matches!(&*self.family, "has_game_rule" | EVENT_TARGET)
+            || is_single(&self.family) && self.member.is_empty()
     }
 
     fn with(&self, member: &Value) -> Key {
@@ -126,6 +133,10 @@ impl<'a> Evaluator<'a> {
         // A summary such as `has_war` goes last, since writing its parts would put it in doubt.
         declared.sort_by_key(|(key, _)| class(&key.family));
         for (key, value) in declared {
+            if !evaluator.could_be_read(&key.family) {
+                let key = evaluator.spell(&key);
+                evaluator.assume(&format!("`{key}` in `state` is no trigger, and changes nothing"));
+            }
             evaluator.declare_json(&key, value)?;
         }
         for (name, members) in &scenario.scope_catalogs {
@@ -211,7 +222,14 @@ impl<'a> Evaluator<'a> {
                 .suggest(self.snapshot.near_names(&[Kind::COUNTRY_TAG], &tag, 3)));
         }
         Ok(match self.country(&tag, &self.scopes()) {
-            Entity::Nobody | Entity::Unknown(_) => Entity::named(tag),
+            Entity::Nobody | Entity::Unknown(_) => {
+                if self.world.is_start {
+                    self.assume(&format!(
+                        "the alias {tag} names no country yet, so it has no history"
+                    ));
+                }
+                Entity::named(tag)
+            }
             known => known,
         })
     }
@@ -256,11 +274,21 @@ impl<'a> Evaluator<'a> {
         Key { entity, family: family.into(), member: member.into() }
     }
 
+    /// Whether the game or the mod knows the word, so that some script could ask about it.
+    fn could_be_read(&self, family: &str) -> bool {
+        matches!(family, "FROM" | "PREV" | "actor" | "focus")
+            || class(family) != Class::Other
+            || built_in(family).or_else(|| built_in(&format!("any_{family}"))).is_some()
+            || Kind::VARIABLE.is_built_in(family)
+            || self.snapshot.definitions_like(family).next().is_some()
+            || self.snapshot.references_like(family).next().is_some()
+    }
+
     /// A bare word that only a script's variable could be.
     fn is_script_variable(&self, word: &str) -> bool {
         canonical(word) == word
             && class(word) == Class::Other
-            && crate::triggers::built_in(word).is_none()
+            && built_in(word).is_none()
             && !Kind::VARIABLE.is_built_in(word)
             && self.snapshot.is_defined(Kind::VARIABLE, word)
     }
@@ -319,6 +347,12 @@ impl<'a> Evaluator<'a> {
     pub fn declare(&mut self, key: &Key, value: Value) {
         let Key { entity, family, member } = key;
         match &value {
+            Value::Word(text)
+                if family == "date"
+                    && let Some(date) = Date::parse(text) =>
+            {
+                self.write(entity, family, member, date.value())
+            }
             Value::Array(_) if &**family == VARIABLE => self.write(entity, ARRAY, member, value),
             Value::Array(items) if member.is_empty() => {
                 for old in

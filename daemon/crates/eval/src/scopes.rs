@@ -137,7 +137,9 @@ impl Evaluator<'_> {
 
     /// The country of a tag, or the one that an alias points at now.
     pub(crate) fn country(&mut self, tag: &str, scopes: &Scopes) -> Entity {
-        let Some(alias) = self.find(Kind::COUNTRY_TAG_ALIAS, tag) else {
+        // An actor is itself, even if it is an alias that points at no country.
+        let is_actor = self.scopes.root.name() == Some(tag);
+        let Some(alias) = self.find(Kind::COUNTRY_TAG_ALIAS, tag).filter(|_| !is_actor) else {
             return Entity::Country(tag.into());
         };
         let alias = alias.node();

@@ -151,9 +151,12 @@ impl Evaluator<'_> {
             );
         }
         if !start.skipped.is_empty() {
-            let names: Vec<&str> = start.skipped.iter().take(5).map(|name| &**name).collect();
+            let names: Vec<&str> = start.skipped.iter().take(3).map(|name| &**name).collect();
             let more = if start.skipped.len() > names.len() { " and others" } else { "" };
-            self.assume(&format!("history's `{}`{more} changed nothing", names.join("`, `")));
+            self.assume(&format!(
+                "what history does with `{}`{more} changes nothing",
+                names.join("`, `")
+            ));
         }
         Ok(())
     }

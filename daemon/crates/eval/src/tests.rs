@@ -246,6 +246,23 @@ fn timed_things_end_and_a_long_chain_of_events_is_not_a_recursion() {
 }
 
 #[test]
+fn an_actor_is_itself_or_is_refused() {
+    check(json!({"actor": "ZZZ", "start": "1936.1.1", "dlc": []}), "", &[("tag = ZZZ", "Yes")]);
+    let scenario = serde_json::from_value(json!({"actor": "Aland", "start": "1936.1.1"})).unwrap();
+    assert!(Evaluator::new(&hoi4d_testkit::snapshot(MOD), &scenario).is_err());
+}
+
+#[test]
+fn a_game_rule_that_is_not_known_is_not_off() {
+    let snapshot = hoi4d_testkit::snapshot(MOD);
+    let mut evaluator = Evaluator::new(&snapshot, &Default::default()).unwrap();
+    let key = evaluator.key("has_game_rule.path");
+    evaluator.declare(&key, crate::Value::Unknown(crate::Reason::other("it varies")));
+    let trigger = script("has_game_rule = { rule = path option = LEFT }");
+    assert_eq!(evaluator.test(trigger.root(), &evaluator.scopes()).known(), None);
+}
+
+#[test]
 fn an_event_unsettles_each_country_that_it_reaches() {
     let cases = [("BBB = { check_variable = { x = 0 } }", "the event `a.1` may change it")];
     check(start(), "country_event = a.2", &cases);

@@ -101,7 +101,15 @@ fn add_branch<'n>(chain: &mut Vec<Node<'n>>, branch: Node<'n>) {
 
 /// An entry on one line, without comments, cut if it is long.
 pub fn brief(node: Node<'_>) -> String {
-    let Span { start, end } = node.span();
+    one_line(node, node.span())
+}
+
+/// The same for what a block holds.
+pub(crate) fn brief_body(node: Node<'_>) -> String {
+    one_line(node, node.body_span().unwrap_or(node.value_span()))
+}
+
+fn one_line(node: Node<'_>, Span { start, end }: Span) -> String {
     let text = String::from_utf8_lossy(
         &node.script().source()[start as usize..end.min(start + 600) as usize],
     );

@@ -3,7 +3,7 @@
 
 use hoi4d_syntax::Node;
 
-use crate::triggers::{brief, keyword};
+use crate::triggers::{brief_body, keyword};
 use crate::{Evaluator, Fixed, Reason, Scopes, Truth, Value};
 
 /// Both ends are included, and either may be infinite.
@@ -60,6 +60,7 @@ pub struct Weight {
 #[derive(Clone, Debug)]
 pub struct WeightStep {
     pub offset: u32,
+    /// What stands between its braces, on one line.
     pub text: String,
     pub applies: Truth,
     pub before: Interval,
@@ -144,7 +145,8 @@ impl Evaluator<'_> {
                 }
                 was_zeroed |= applies == Truth::Yes && node.number_of("factor") == Some(0.0);
                 if trace.is_some() {
-                    let (offset, text, after) = (node.span().start, brief(node), weight.interval);
+                    let (offset, text, after) =
+                        (node.span().start, brief_body(node), weight.interval);
                     weight.steps.push(WeightStep { offset, text, applies, before, after });
                 }
             } else if has_operands {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use hoi4d_eval::{Evaluator, Gap, Located, Reason, Step, Truth};
+use hoi4d_eval::{Evaluator, Gap, Located, Reason, Scenario, Step, Truth};
 use hoi4d_index::SourceFile;
 use hoi4d_syntax::LineCounter;
 use hoi4d_tool::{Context, INVALID_ARGUMENTS, Object, ToolError};
@@ -36,6 +36,12 @@ impl Pinned {
 /// Every call sees the files as they are, so `refresh` has nothing to do.
 pub(crate) fn common_shorthands(arguments: &mut Object) {
     arguments.shift_remove("refresh");
+}
+
+/// What a reply calls the scenario at this place in its list.
+pub(crate) fn scenario_name(scenario: &Scenario, place: usize) -> String {
+    let given = scenario.id.as_ref().or(scenario.actor.as_ref());
+    given.cloned().unwrap_or_else(|| format!("scenario {}", place + 1))
 }
 
 pub(crate) fn invalid(message: impl Into<String>) -> ToolError {

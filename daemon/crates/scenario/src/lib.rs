@@ -3,7 +3,7 @@
 //! All of them ask the one evaluator. What it does not know stays unknown here too: odds become
 //! bounds, and an assertion is unresolved.
 
-mod costs;
+mod actor;
 mod decisions;
 mod inputs;
 mod mechanic;

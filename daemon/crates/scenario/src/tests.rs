@@ -83,6 +83,51 @@ fn a_decisions_gates_are_apart_and_name_what_fails() {
 }
 
 #[test]
+fn a_decision_is_judged_by_the_games_rules() {
+    let fixture = format!(
+        "{MOD}//- mod/common/decisions/AAA.txt
+works = {{
+    timed = {{ days_mission_timeout = 5 visible = {{ always = no }} }}
+    southern = {{ state_target = africa }}
+    rally = {{
+        custom_cost_trigger = {{ check_variable = {{ zeal > 0 }} has_war_support > 0.05 }}
+        complete_effect = {{ add_war_support = -0.05 }}
+        ai_will_do = {{ modifier = {{ add = 1 NOT = {{ has_war = yes }} }} }}
+    }}
+}}"
+    );
+    let ask = |id: &str| {
+        let scenario = json!({"start": "1936.1.1", "state": {"at_war": true, "is_major": true}});
+        call(&fixture, "decision_inspect", json!({"id": id, "scenario": scenario})).unwrap()
+    };
+    let timed = &ask("timed").data["scenarios"][0];
+    assert_eq!((&timed["allowed"], &timed["visible"]), (&json!(true), &json!(true)));
+    let assumed = timed["assumptions"].to_string();
+    assert!(assumed.contains("`at_war` in `state`") && !assumed.contains("is_major"), "{assumed}");
+    assert_eq!(ask("southern").data["scenarios"][0]["targetCounts"]["unknown"], 2);
+    let rally = ask("rally");
+    assert_eq!(rally.diagnostics, []);
+    assert_eq!(
+        rally.data["scenarios"][0]["aiModifiers"][0]["text"],
+        "add = 1 NOT = { has_war = yes }"
+    );
+}
+
+#[test]
+fn a_test_may_leave_kinds_out_but_may_not_assert_nothing() {
+    let test = |assertion: Value| {
+        let steps = json!([{"source": "pay"}, {"script": "add_political_power = 60"}]);
+        let test = json!({"scenario": start("AAA"), "steps": steps, "assertions": [assertion]});
+        call(MOD, "mechanic_test", json!({"test": test}))
+    };
+    assert_eq!(
+        test(json!({"script": "has_political_power > 9"})).unwrap().data["status"],
+        "passed"
+    );
+    assert!(test(json!({"kind": "conservation", "paths": []})).is_err());
+}
+
+#[test]
 fn costs_paid_twice_or_never_are_found_and_a_fix_compares() {
     let found = call(MOD, "decision_inspect", json!({})).unwrap().diagnostics;
     let found: Vec<_> = found.iter().map(|it| (it.code, it.line.unwrap())).collect();

@@ -46,11 +46,13 @@ pub(super) enum Claim {
         script: String,
     },
     Conservation {
+        #[schemars(length(min = 1, max = 256))]
         paths: Vec<Path>,
         #[serde(default)]
         tolerance: f64,
     },
     ArrayAlignment {
+        #[schemars(length(min = 2, max = 256))]
         paths: Vec<Path>,
     },
     Affordability {
@@ -69,6 +71,7 @@ pub(super) enum Claim {
     },
     ExclusiveFlags {
         scope: Option<String>,
+        #[schemars(length(min = 2, max = 256))]
         flags: Vec<String>,
     },
     Cleanup {
@@ -155,6 +158,7 @@ impl Played<'_, '_> {
             }
             Claim::Trigger { script } => {
                 let (script, scopes) = (parsed(script)?, self.worlds[last].scopes());
+                self.worlds[last].clear_temporaries();
                 let (truth, steps) = self.worlds[last].traced(|it| it.test(script.root(), &scopes));
                 let failing = hoi4d_eval::Step::cause(&steps, &truth).map(|it| it.text.clone());
                 (truth, json!({"failing": failing}))

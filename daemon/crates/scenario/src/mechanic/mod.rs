@@ -62,7 +62,8 @@ enum Action {
 
 #[derive(Clone, Deserialize, JsonSchema)]
 struct Source {
-    kind: SourceKind,
+    /// The default is the first kind that has the id.
+    kind: Option<SourceKind>,
     id: String,
     /// An option's name, or its place from 0.
     option: Option<Json>,
@@ -76,6 +77,13 @@ enum SourceKind {
     Decision,
     FocusReward,
 }
+
+const SOURCES: [(SourceKind, Kind); 4] = [
+    (SourceKind::ScriptedEffect, Kind::SCRIPTED_EFFECT),
+    (SourceKind::EventOption, Kind::EVENT),
+    (SourceKind::Decision, Kind::DECISION),
+    (SourceKind::FocusReward, Kind::FOCUS),
+];
 
 pub(crate) fn tool() -> Tool {
     Tool::new(
@@ -91,7 +99,7 @@ pub(crate) fn tool() -> Tool {
         common_shorthands(arguments);
         arguments.get_mut("test").into_iter().for_each(shorthands);
     })
-    .example(r#"{"test": {"scenario": {"actor": "FEN", "start": "1936.1.1"}, "steps": [{"kind": "effect", "source": {"kind": "scripted_effect", "id": "fen_drain_polder"}, "repeat": 2}], "assertions": [{"kind": "equals", "path": "variable.fen_polders", "expected": 2}]}}"#)
+    .example(r#"{"test": {"scenario": {"actor": "FEN", "start": "1936.1.1"}, "steps": [{"source": "fen_drain_polder", "repeat": 2}], "assertions": [{"path": "variable.fen_polders", "expected": 2}]}}"#)
     .topic("tests", include_str!("../help/tests.md"))
     .topic("scenario", SCENARIO_HELP)
 }
@@ -103,21 +111,31 @@ pub(crate) fn shorthands(test: &mut Json) {
         .into_iter()
         .flatten()
         .filter(|(key, _)| ["steps", "assertions"].contains(&key.as_str()));
-    for item in lists.filter_map(|it| it.1.as_array_mut()).flatten().filter_map(Json::as_object_mut)
-    {
-        rename_field(item, &["type"], "kind");
-        let wrapper = item
-            .iter()
-            .find(|(key, value)| item.len() == 1 && *key != "source" && value.is_object());
-        if let Some((kind, Json::Object(fields))) =
-            wrapper.map(|(key, value)| (key.clone(), value.clone()))
-        {
-            *item = Object::from_iter(fields.into_iter().chain([("kind".into(), kind.into())]));
-        }
-        let implied = [("source", "effect"), ("days", "advance_days"), ("expected", "equals")]
+    for (list, items) in lists {
+        for item in items.as_array_mut().into_iter().flatten().filter_map(Json::as_object_mut) {
+            rename_field(item, &["type"], "kind");
+            let wrapper = item
+                .iter()
+                .find(|(key, value)| item.len() == 1 && *key != "source" && value.is_object());
+            if let Some((kind, Json::Object(fields))) =
+                wrapper.map(|(key, value)| (key.clone(), value.clone()))
+            {
+                *item = Object::from_iter(fields.into_iter().chain([("kind".into(), kind.into())]));
+            }
+            if let Some(id) = item.get_mut("source").filter(|it| it.is_string()) {
+                *id = json!({"id": id});
+            }
+            let script = if list == "steps" { "effect" } else { "trigger" };
+            let implied = [
+                ("source", "effect"),
+                ("script", script),
+                ("days", "advance_days"),
+                ("expected", "equals"),
+            ]
             .into_iter()
             .find(|it| item.contains_key(it.0));
-        implied.into_iter().for_each(|(_, kind)| _ = item.entry("kind").or_insert(kind.into()));
+            implied.into_iter().for_each(|(_, kind)| _ = item.entry("kind").or_insert(kind.into()));
+        }
     }
 }
 
@@ -215,19 +233,19 @@ impl Source {
         context: &Context<'a>,
         evaluator: &mut Evaluator<'a>,
     ) -> Result<(), ToolError> {
-        let kind =
-            [Kind::SCRIPTED_EFFECT, Kind::EVENT, Kind::DECISION, Kind::FOCUS][self.kind as usize];
         let missing =
             |what: String| ToolError::new(MECHANIC_SOURCE_NOT_FOUND, format!("there is no {what}"));
-        let definition = context.snapshot.definition(kind, &self.id);
-        let definition =
-            definition.ok_or_else(|| {
-                missing(format!("{} `{}`", kind.name(), self.id))
-                    .suggest(context.snapshot.near_names(&[kind], &self.id, 3))
-            })?;
+        let meant = || SOURCES.into_iter().filter(|it| self.kind.is_none_or(|kind| kind == it.0));
+        let found =
+            meant().find_map(|it| Some((it.0, context.snapshot.definition(it.1, &self.id)?)));
+        let (kind, definition) = found.ok_or_else(|| {
+            let (kinds, names): (Vec<_>, Vec<_>) = meant().map(|it| (it.1, it.1.name())).unzip();
+            missing(format!("{} `{}`", names.join(" or "), self.id))
+                .suggest(context.snapshot.near_names(&kinds, &self.id, 3))
+        })?;
         let (block, scopes) = (Located::of(definition)?, evaluator.scopes());
         let node = block.node();
-        let blocks: Vec<_> = match self.kind {
+        let blocks: Vec<_> = match kind {
             SourceKind::ScriptedEffect => vec![node],
             SourceKind::FocusReward => {
                 evaluator

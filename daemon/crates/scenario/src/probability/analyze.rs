@@ -4,20 +4,20 @@ use hoi4d_eval::SCENARIO_HELP;
 use hoi4d_tool::{Context, Object, Reply, Tool, ToolError, rename_field};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::analysis::Analysis;
 use super::cases::Alternatives;
-use super::charts::{Analysis, Filter, View};
+use super::charts::Filter;
+use super::compare::difference;
 use super::inspect::{self, ANALYZED, Common};
 use super::manifest::Manifest;
 use super::pool::Model;
-use super::rank::Candidate;
-use super::report::{Report, interval_json, short};
 use super::simulate::{Sampling, simulate};
 use super::source::{self, Source};
 use super::sweep::{Sweep, sweep};
 use crate::FAMILY;
-use crate::inputs::{invalid, merged, tidy};
+use crate::inputs::{invalid, merged};
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -127,7 +127,7 @@ fn run(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolError> 
             let results = match arguments.analysis {
                 Mode::Sweep => {
                     let plan =
-                        arguments.sweep.as_ref().ok_or_else(|| invalid("`sweep` is missing"))?;
+                        arguments.sweep.as_ref().ok_or_else(|| invalid("`sweep` needs the facts to vary, as in `\"sweep\": {\"paths\": [\"stability\"]}`"))?;
                     json!({"sweeps": sweep(context, &subject, plan, &common.diagnostic_thresholds, &mut analysis, &mut notes)?})
                 }
                 _ => {
@@ -169,82 +169,4 @@ fn compare(context: &Context<'_>, arguments: &Arguments) -> Result<Reply, ToolEr
         before.iter().zip(&after).map(|(before, after)| difference(before, after, common.limit()));
     let data = merged(about, json!({"comparisons": comparisons.collect::<Vec<_>>()}));
     common.reply(context, data, Analysis { before, ..Analysis::of(after) }, Vec::new())
-}
-
-fn difference(before: &Report, after: &Report, limit: usize) -> Value {
-    let orders = [before.order(), after.order()];
-    let side = |report: &Report, order: &[usize], id: &str| {
-        let rank = order.iter().position(|&it| report.ranking.candidates[it].id == id)?;
-        let Candidate { weight, chance, offered, .. } = &report.ranking.candidates[order[rank]];
-        let fields = merged(
-            json!({"rank": rank + 1, "eligible": offered}),
-            interval_json("value", weight.interval),
-        );
-        let applied: Vec<_> = weight
-            .steps
-            .iter()
-            .filter(|it| it.applies != hoi4d_eval::Truth::No)
-            .map(|it| it.text.clone())
-            .collect();
-        Some((
-            merged(fields, json!(chance.map(|it| interval_json("probability", it)))),
-            report.measure(order[rank]).exact(),
-            applied,
-        ))
-    };
-    let mut ids: Vec<&str> = after.ranking.candidates.iter().map(|it| it.id.as_str()).collect();
-    ids.extend(
-        before
-            .ranking
-            .candidates
-            .iter()
-            .map(|it| it.id.as_str())
-            .filter(|id| !ids.contains(id))
-            .collect::<Vec<_>>(),
-    );
-    let mut changes = Vec::new();
-    for id in &ids {
-        let (old, new) = (side(before, &orders[0], id), side(after, &orders[1], id));
-        if old == new {
-            continue;
-        }
-        let only = |own: &Option<(Value, _, Vec<String>)>,
-                    other: &Option<(Value, _, Vec<String>)>| {
-            let own = own.iter().flat_map(|it| &it.2);
-            json!(
-                own.filter(|text| other.as_ref().is_none_or(|it| !it.2.contains(text)))
-                    .collect::<Vec<_>>()
-            )
-        };
-        let delta = new
-            .as_ref()
-            .and_then(|it| it.1)
-            .zip(old.as_ref().and_then(|it| it.1))
-            .map(|(new, old)| short(new - old));
-        let (gained, lost) = (only(&new, &old), only(&old, &new));
-        changes.push(tidy(json!({"id": id, "before": old.map(|it| it.0), "after": new.map(|it| it.0), "delta": delta, "modifiersGained": gained, "modifiersLost": lost})));
-    }
-    let mut caveats = after.ranking.caveats.clone();
-    caveats.gaps.extend(before.ranking.caveats.gaps.clone());
-    let mut fields = merged(
-        json!({"scenario": after.scenario, "changed": changes.len(), "unchanged": ids.len() - changes.len()}),
-        caveats.to_json(),
-    );
-    changes.truncate(limit);
-    fields["changes"] = changes.into();
-    fields
-}
-
-impl Analysis {
-    fn usual_view(&self) -> View {
-        match self.reports.first() {
-            _ if !self.before.is_empty() => View::Comparison,
-            _ if !self.curves.is_empty() => View::Sensitivity,
-            _ if !self.sequences.is_empty() => View::Sequence,
-            Some(report) if report.adapter == super::surface::Adapter::EventMeanTimeToHappen => {
-                View::Timing
-            }
-            _ => View::Ranking,
-        }
-    }
 }

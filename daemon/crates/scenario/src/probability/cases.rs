@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use hoi4d_eval::{DeclaredScope, Entity, Evaluator, Reason, Scenario, Scopes, Truth, Value};
+use hoi4d_eval::{DeclaredScope, Evaluator, Reason, Scenario, Truth, Value};
 use hoi4d_index::Snapshot;
-use hoi4d_rules::Kind;
 use hoi4d_tool::{Object, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -13,6 +12,8 @@ use serde_json::{Value as Json, json};
 use super::distribution::Uncertain;
 use super::surface::{Adapter, Surface};
 use crate::PROBABILITY_SWEEP_LIMIT;
+use crate::actor::{evaluator_for, with_actor};
+use crate::inputs::scenario_name;
 
 const MAX_CASES: usize = 256;
 
@@ -134,21 +135,12 @@ pub(crate) fn cases<'a>(
     }
     let mut cases = Vec::new();
     for (number, mut declared) in scenarios.into_iter().enumerate() {
-        let facts = &mut declared.facts;
-        let guessed = if facts.start.is_some() && facts.actor.is_none() {
-            own_country(snapshot, surface, facts)?
-        } else {
-            None
-        };
-        facts.actor = facts.actor.take().or(guessed.clone());
-        let name = facts
-            .id
-            .clone()
-            .or(facts.actor.clone())
-            .unwrap_or_else(|| format!("scenario {}", number + 1));
+        let guess;
+        (declared.facts, guess) =
+            with_actor(snapshot, declared.facts, &surface.id, &surface.owner)?;
+        let name = scenario_name(&declared.facts, number);
         for (name, declared, filters) in branches(name, declared, alternatives)? {
-            let mut evaluator = Evaluator::new(snapshot, &declared.facts)?;
-            guessed.iter().for_each(|tag| evaluator.assume(&format!("the country is {tag}")));
+            let mut evaluator = evaluator_for(snapshot, &declared.facts, &guess)?;
             for input in &declared.uncertain_inputs {
                 let unknown = || Value::Unknown(Reason::fact(input.path.as_str()));
                 let value = input
@@ -230,46 +222,4 @@ fn branches(
         })?;
     }
     Ok(all)
-}
-
-/// The country that a source is evidently for: the one that a focus tree favours, that its gate
-/// names, or whose tag starts its id or its file's name.
-pub(crate) fn own_country<'a>(
-    snapshot: &'a Snapshot,
-    surface: &Surface<'a>,
-    facts: &Scenario,
-) -> Result<Option<String>, ToolError> {
-    let outer = surface
-        .owner
-        .parent()
-        .filter(|it| it.node().key_is("focus_tree"))
-        .unwrap_or_else(|| surface.owner.clone());
-    let gates =
-        ["country", "allowed", "trigger"].into_iter().filter_map(|key| outer.node().get(key));
-    let is_tag = |word: &String| snapshot.is_defined(Kind::COUNTRY_TAG, word);
-    let stems = [surface.id.as_str(), outer.file.path().stem()]
-        .map(|it| it.split(['_', '.', ' ', '-']).next().unwrap_or(it).to_ascii_uppercase());
-    let mentioned = gates
-        .flat_map(|it| it.descendants())
-        .filter(|it| it.key_is("tag") || it.key_is("original_tag"));
-    let mut mentioned: Vec<String> =
-        mentioned.filter_map(|it| Some(it.resolved()?.text().into())).collect();
-    let Some(score) = outer.node().get("country").filter(|_| outer.node().key_is("focus_tree"))
-    else {
-        mentioned.dedup();
-        return Ok(stems
-            .into_iter()
-            .find(is_tag)
-            .or(mentioned.pop().filter(|it| mentioned.is_empty() && is_tag(it))));
-    };
-    let mut evaluator = Evaluator::new(snapshot, facts)?;
-    let mut weigh =
-        |tag: &str| evaluator.weigh(score, &Scopes::of(Entity::named(tag))).interval.low;
-    let mut scored: Vec<_> = mentioned
-        .iter()
-        .chain(stems.iter().filter(|it| is_tag(it)))
-        .map(|tag| (weigh(tag), tag))
-        .collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    Ok(scored.first().map(|it| it.1.clone()))
 }

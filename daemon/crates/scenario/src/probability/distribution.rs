@@ -1,6 +1,6 @@
 //! Facts that a scenario gives as a range, a set of alternatives or a distribution.
 
-use hoi4d_eval::{Fixed, Reason, Value};
+use hoi4d_eval::{Date, Fixed, Reason, Value};
 use hoi4d_tool::ToolError;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -63,10 +63,11 @@ pub(crate) enum Distribution {
     },
 }
 
-/// An uncertain fact as a line of whole positions: thousandths, or places in a list of values.
+/// An uncertain fact as a line of whole positions: thousandths, days, or places in a list of values.
 pub(crate) struct Axis {
     pub(crate) path: String,
     pub(crate) values: Option<Vec<Value>>,
+    is_date: bool,
     quantile: Box<dyn Fn(f64) -> i64>,
 }
 
@@ -137,11 +138,36 @@ impl Uncertain {
                 })
             }
         };
-        Ok(Some(Axis { path: self.path.clone(), values: listed, quantile }))
+        Ok(Some(Axis { path: self.path.clone(), values: listed, is_date: false, quantile }))
     }
 }
 
 impl Axis {
+    pub(crate) fn of_days(path: &str, first: Date, days: i64) -> Axis {
+        let quantile = Box::new(move |share: f64| first.0 + (share * days as f64).round() as i64);
+        Axis { path: path.into(), values: None, is_date: true, quantile }
+    }
+
+    /// A position as a scenario would write it.
+    pub(crate) fn label(&self, position: i64) -> Json {
+        let is_switch = self.values.as_ref().is_some_and(|it| it.contains(&Value::Unset));
+        match self.between(position, position) {
+            _ if self.is_date => Date(position).to_string().into(),
+            Value::Unset => false.into(),
+            Value::YES if is_switch => true.into(),
+            other => other.to_json(),
+        }
+    }
+
+    /// A position as a chart places it. Dates are in years.
+    pub(crate) fn coordinate(&self, position: i64) -> f64 {
+        match self.values {
+            Some(_) => position as f64,
+            None if self.is_date => position as f64 / 365.0,
+            None => Fixed(position).to_f64(),
+        }
+    }
+
     /// The position below which this share of samples lies.
     pub(crate) fn at(&self, share: f64) -> i64 {
         (self.quantile)(share.clamp(TAIL, 1.0 - TAIL))
@@ -156,11 +182,12 @@ impl Axis {
     /// What is known of the fact when it lies between two positions.
     pub(crate) fn between(&self, low: i64, high: i64) -> Value {
         let reason = || Reason::fact(self.path.as_str());
+        let number = if self.is_date { Fixed::whole } else { Fixed };
         match &self.values {
             Some(values) if low == high => values[low as usize].clone(),
             Some(_) => Value::Unknown(reason()),
-            None if low == high => Value::Number(Fixed(low)),
-            None => Value::Between(Fixed(low), Fixed(high), reason()),
+            None if low == high => Value::Number(number(low)),
+            None => Value::Between(number(low), number(high), reason()),
         }
     }
 }

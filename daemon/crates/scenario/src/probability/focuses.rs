@@ -1,21 +1,22 @@
 //! The focus race: which focuses of a tree are open, and what strategy plans do to their scores.
 
-use hoi4d_eval::{Interval, Key, Located, Reason, Scopes, Truth, Value, Weight};
+use std::borrow::Cow;
+
+use hoi4d_eval::{Interval, Key, Located, Reason, Scopes, Truth, Value};
 use hoi4d_index::Definition;
 use hoi4d_rules::Kind;
 use hoi4d_syntax::Node;
 use hoi4d_tool::ToolError;
-use serde_json::json;
 
 use super::odds::Rule;
-use super::rank::{Candidate, Ranker};
+use super::rank::{Candidate, Ranker, weight_under};
 use super::surface::Member;
 
 /// The game's bonus for a focus that the last one unlocked.
 const FOLLOW_UP: f64 = 1.5;
 
-fn named(block: Node<'_>) -> impl Iterator<Item = String> {
-    block.all("focus").filter_map(Node::resolved).map(|id| id.text().into_owned())
+fn named(block: Node<'_>) -> impl Iterator<Item = Cow<'_, str>> {
+    block.all("focus").filter_map(Node::resolved).map(|id| id.text())
 }
 
 impl<'a> Ranker<'_, 'a> {
@@ -36,9 +37,7 @@ impl<'a> Ranker<'_, 'a> {
                 &focus.block,
                 &["allow_branch", "available"],
                 scopes,
-                |it, node| {
-                    node.get("ai_will_do").map_or(Weight::of(1.0), |block| it.weigh(block, scopes))
-                },
+                weight_under("ai_will_do", scopes),
             );
             let bypass = node.get("bypass").filter(|it| {
                 it.children().next().is_some() && !question.overrides.contains_key(&focus.id)
@@ -46,7 +45,7 @@ impl<'a> Ranker<'_, 'a> {
             let bypassed = bypass.map_or(Truth::No, |it| self.evaluator.test(it, scopes));
             candidate.offered = candidate.offered.and(!bypassed.clone());
             if let Some(why) = barrier.or((bypassed == Truth::Yes).then_some("it is bypassed")) {
-                (candidate.offered, candidate.cause) = (Truth::No, Some(json!({"trigger": why})));
+                candidate.bar(why);
             }
             let last = self.fact(scopes, "focus", "last_completed");
             if node.all("prerequisite").flat_map(named).any(|it| last == Value::Word(it.into())) {

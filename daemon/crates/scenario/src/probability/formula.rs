@@ -3,20 +3,45 @@
 
 const MAX_LENGTH: usize = 1_000;
 
+type Operation = (&'static str, fn(f64, f64) -> f64);
+
+fn truth(holds: bool) -> f64 {
+    f64::from(u8::from(holds))
+}
+
+const OR: fn(f64, f64) -> f64 = |a, b| truth(a != 0.0 || b != 0.0);
+const AND: fn(f64, f64) -> f64 = |a, b| truth(a != 0.0 && b != 0.0);
+
 /// From the loosest to the tightest.
-const LEVELS: [&[&str]; 5] = [
-    &["or", "||"],
-    &["and", "&&"],
-    &["==", "!=", "<=", ">=", "<", ">"],
-    &["+", "-"],
-    &["*", "/", "%"],
+const LEVELS: [&[Operation]; 5] = [
+    &[("or", OR), ("||", OR)],
+    &[("and", AND), ("&&", AND)],
+    &[
+        ("==", |a, b| truth(a == b)),
+        ("!=", |a, b| truth(a != b)),
+        ("<=", |a, b| truth(a <= b)),
+        (">=", |a, b| truth(a >= b)),
+        ("<", |a, b| truth(a < b)),
+        (">", |a, b| truth(a > b)),
+    ],
+    &[("+", |a, b| a + b), ("-", |a, b| a - b)],
+    &[("*", |a, b| a * b), ("/", |a, b| a / b), ("%", |a, b| a % b)],
 ];
 
-#[derive(Clone)]
+/// A lone operand is given twice.
+const FUNCTIONS: [Operation; 6] = [
+    ("floor", |a, _| a.floor()),
+    ("ceil", |a, _| a.ceil()),
+    ("round", |a, _| a.round()),
+    ("abs", |a, _| a.abs()),
+    ("min", f64::min),
+    ("max", f64::max),
+];
+
 pub(crate) enum Formula {
     Number(f64),
     Slot(usize),
-    Call(&'static str, Vec<Formula>),
+    Call(fn(f64, f64) -> f64, Vec<Formula>),
 }
 
 /// Resolves a name. Its second argument says that an unknown one is a word to compare with.
@@ -41,36 +66,15 @@ impl Formula {
     }
 
     pub(crate) fn value(&self, slots: &[f64]) -> f64 {
-        let (name, operands) = match self {
-            Formula::Number(number) => return *number,
-            Formula::Slot(slot) => return slots[*slot],
-            Formula::Call(name, operands) => (*name, operands),
-        };
-        let truth = |holds: bool| f64::from(u8::from(holds));
-        let first = operands[0].value(slots);
-        match name {
-            "not" => truth(first == 0.0),
-            "floor" => first.floor(),
-            "ceil" => first.ceil(),
-            "round" => first.round(),
-            "abs" => first.abs(),
-            _ => operands[1..].iter().map(|it| it.value(slots)).fold(first, |a, b| match name {
-                "or" | "||" => truth(a != 0.0 || b != 0.0),
-                "and" | "&&" => truth(a != 0.0 && b != 0.0),
-                "==" => truth(a == b),
-                "!=" => truth(a != b),
-                "<=" => truth(a <= b),
-                ">=" => truth(a >= b),
-                "<" => truth(a < b),
-                ">" => truth(a > b),
-                "+" => a + b,
-                "-" => a - b,
-                "*" => a * b,
-                "/" => a / b,
-                "%" => a % b,
-                "min" => a.min(b),
-                _ => a.max(b),
-            }),
+        match self {
+            Formula::Number(number) => *number,
+            Formula::Slot(slot) => slots[*slot],
+            Formula::Call(operation, operands) => {
+                match (operands[0].value(slots), &operands[1..]) {
+                    (only, []) => operation(only, only),
+                    (first, rest) => rest.iter().map(|it| it.value(slots)).fold(first, operation),
+                }
+            }
         }
     }
 }
@@ -91,15 +95,19 @@ impl Parser<'_, '_> {
         Some(word)
     }
 
+    fn operation(&mut self, all: &[Operation]) -> Option<Operation> {
+        all.iter().copied().find(|it| self.take(&[it.0]).is_some())
+    }
+
     fn level(&mut self, level: usize, is_compared: bool) -> Result<Formula, String> {
         let Some(operators) = LEVELS.get(level) else { return self.atom(is_compared) };
         if level == 2 && self.take(&["not", "!"]).is_some() {
-            return Ok(Formula::Call("not", vec![self.level(level, false)?]));
+            return Ok(Formula::Call(|a, _| truth(a == 0.0), vec![self.level(level, false)?]));
         }
         let mut left = self.level(level + 1, is_compared)?;
-        while let Some(operator) = self.take(operators) {
+        while let Some((operator, operation)) = self.operation(operators) {
             left = Formula::Call(
-                operator,
+                operation,
                 vec![left, self.level(level + 1, matches!(operator, "==" | "!="))?],
             );
         }
@@ -108,16 +116,16 @@ impl Parser<'_, '_> {
 
     fn atom(&mut self, is_compared: bool) -> Result<Formula, String> {
         if self.take(&["-"]).is_some() {
-            return Ok(Formula::Call("-", vec![Formula::Number(0.0), self.atom(false)?]));
+            return Ok(Formula::Call(|a, _| -a, vec![self.atom(false)?]));
         }
-        let function = self.take(&["floor", "ceil", "round", "abs", "min", "max"]);
+        let function = self.operation(&FUNCTIONS).map(|it| it.1);
         if self.take(&["("]).is_some() {
             let mut operands = vec![self.level(0, false)?];
             while self.take(&[","]).is_some() {
                 operands.push(self.level(0, false)?);
             }
             self.take(&[")"]).ok_or("lacks a `)`")?;
-            return Ok(Formula::Call(function.unwrap_or("max"), operands));
+            return Ok(Formula::Call(function.unwrap_or(f64::max), operands));
         }
         self.take(&["'", "\""]);
         let rest = self.rest.trim_start();
@@ -126,7 +134,7 @@ impl Parser<'_, '_> {
         self.take(&["'", "\""]);
         match (word, word.parse::<f64>()) {
             ("", _) => Err(format!("lacks a value before `{rest}`")),
-            ("true" | "false", _) => Ok(Formula::Number(f64::from(u8::from(word == "true")))),
+            ("true" | "false", _) => Ok(Formula::Number(truth(word == "true"))),
             (_, Ok(number)) if number.is_finite() => Ok(Formula::Number(number)),
             _ => (self.names)(word, is_compared),
         }

@@ -9,14 +9,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::cases::{self, Alternatives, Case, Declared, ScenarioSet, cases, own_country};
-use super::charts::{Analysis, Filter, View};
+use super::analysis::{Analysis, View};
+use super::cases::{self, Alternatives, Case, Declared, ScenarioSet, cases};
+use super::charts::Filter;
+use super::judge::{Band, Thresholds, judge};
 use super::manifest::Manifest;
 use super::pool::Model;
 use super::rank::Question;
-use super::report::{Band, Metric, Report, Thresholds, judge};
+use super::report::{Metric, Report};
 use super::source::{self, Opened, Source};
 use super::surface::{Adapter, Surface};
+use crate::actor::suggested_scenario;
 use crate::inputs::{Pinned, common_shorthands, invalid, line_of, merged, place, tidy};
 use crate::{FAMILY, PROBABILITY_CANDIDATE_POOL_INCOMPLETE};
 
@@ -90,6 +93,10 @@ fn word<T: for<'de> Deserialize<'de>>(field: &str, text: &str) -> Result<T, Tool
     serde_json::from_value(json!(text)).map_err(|error| invalid(format!("`{field}`: {error}")))
 }
 
+fn surface_json(Surface { id, adapter, anchor, .. }: &Surface<'_>) -> Value {
+    json!({"id": id, "adapter": adapter, "line": line_of(anchor, anchor.node().span().start)})
+}
+
 /// A surface that is ready to rank.
 pub(crate) struct Subject<'a> {
     pub(crate) snapshot: &'a Snapshot,
@@ -145,7 +152,7 @@ impl Common {
                 .chain([it.id.as_str().into()])
                 .any(|name| self.candidate_pool.iter().any(|id| *id == name))
         };
-        surfaces.sort_by_key(|it| !is_named(it));
+        surfaces.sort_by_cached_key(|it| !is_named(it));
         Ok(surfaces)
     }
 
@@ -157,7 +164,7 @@ impl Common {
     ) -> Result<Subject<'a>, ToolError> {
         let mut surfaces = self.surfaces(context, opened)?;
         let mut subject = self.subject_of(&opened.snapshot, surfaces.remove(0), alternatives)?;
-        let others = surfaces.iter().take(12).map(|it| json!({"id": it.id, "adapter": it.adapter, "line": line_of(&it.anchor, it.anchor.node().span().start)}));
+        let others = surfaces.iter().take(12).map(surface_json);
         let Surface { id, adapter, anchor, .. } = &subject.surface;
         let source =
             merged(json!({"id": id}), json!((!opened.is_inline).then(|| place(context, anchor))));
@@ -294,10 +301,8 @@ fn run(
         && subject.surface.adapter != Adapter::NationalFocusAiWillDo
         && !reports.iter().all(|it| it.ranking.is_exact())
     {
-        let start = hoi4d_eval::Scenario::at_start(&opened.snapshot, None)?;
-        let actor = own_country(&opened.snapshot, &subject.surface, &start)?;
-        data["suggestedScenario"] =
-            json!({"actor": actor.as_deref().unwrap_or("TAG"), "start": start.start});
+        let Surface { id, owner, .. } = &subject.surface;
+        data["suggestedScenario"] = suggested_scenario(&opened.snapshot, id, owner)?;
     }
     common.reply(context, data, Analysis::of(reports), subject.notes)
 }
@@ -314,7 +319,7 @@ fn survey<'a>(
     let page = Page::of(surfaces, offset, common.limit());
     let mut rows = Vec::new();
     for surface in page.items {
-        let mut row = json!({"id": surface.id, "adapter": surface.adapter, "line": line_of(&surface.anchor, surface.anchor.node().span().start)});
+        let mut row = surface_json(&surface);
         if evaluates {
             let mut subject = common.subject_of(&opened.snapshot, surface, Alternatives::Keep)?;
             subject.cases.truncate(1);

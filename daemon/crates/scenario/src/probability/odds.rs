@@ -84,13 +84,16 @@ impl Rule {
         let mut positive: Vec<(usize, f64)> =
             weights.iter().copied().enumerate().filter(|it| it.1 > 0.0).collect();
         positive.sort_by(|a, b| b.1.total_cmp(&a.1));
-        move |own, weight| {
-            let rivals = positive.iter().filter(|it| it.0 != own).map(|it| it.1);
-            match self {
-                _ if weight <= 0.0 => 0.0,
-                Rule::Race => race(weight, rivals),
-                _ => weight / (weight + rivals.sum::<f64>()),
-            }
+        // Each entry's rivals in all. A total less its own weight would lose them beside `HUGE`.
+        let mut others = vec![positive.iter().map(|it| it.1).sum::<f64>(); weights.len()];
+        let below_first: f64 = positive.iter().skip(1).map(|it| it.1).sum();
+        for (place, &(index, weight)) in positive.iter().enumerate() {
+            others[index] = if place == 0 { below_first } else { others[index] - weight };
+        }
+        move |own, weight| match self {
+            _ if weight <= 0.0 => 0.0,
+            Rule::Race => race(weight, positive.iter().filter(|it| it.0 != own).map(|it| it.1)),
+            _ => weight / (weight + others[own]),
         }
     }
 

@@ -35,6 +35,9 @@ const TIMER_MAX: usize = 3;
 pub(crate) const NEXT: usize = 4;
 const SELECTED: usize = 5;
 
+/// Between a timer's shortest and longest wait, in days.
+const MAX_SPREAD: f64 = 3650.0;
+
 /// Each candidate's slots.
 const FIELDS: [&str; 5] = ["weight", "cap", "removed", "ready_day", "selected"];
 const WEIGHT: usize = 0;
@@ -187,6 +190,9 @@ impl Model {
             .ok_or_else(|| bad("a timer needs `timerMinDays` and `timerMaxDays`".into()))?;
         start[TIMER_MAX] =
             selection.cadence.days().or(selection.timer_max_days).unwrap_or(start[TIMER_MIN]);
+        if start[TIMER_MAX] - start[TIMER_MIN] > MAX_SPREAD {
+            return Err(bad(format!("a timer's ends are more than {MAX_SPREAD} days apart")));
+        }
         let mut members: Vec<Member> = Vec::new();
         for (index, it) in candidates.iter().enumerate() {
             if members.iter().any(|other| other.id == it.id) {
@@ -315,6 +321,12 @@ impl Model {
     pub(crate) fn moves(&self, state: &[f64], moves: &mut Vec<(f64, Move)>) {
         moves.clear();
         match ((state[NEXT] as usize).checked_sub(1), self.selection.mode) {
+            (None, _)
+                if self.selection.cadence.days() == Some(state[TIMER_MAX])
+                    && state[TIMER_MIN] == state[TIMER_MAX] =>
+            {
+                return moves.push((1.0, Move::Wait(state[TIMER_MAX])));
+            }
             (None, _) => {
                 let round = match self.selection.rounding {
                     Some(Rounding::Floor) => f64::floor,
@@ -325,7 +337,7 @@ impl Model {
                 let longest = round(state[TIMER_MAX]).max(1.0);
                 let shortest = round(state[TIMER_MIN]).max(1.0).min(longest);
                 moves.extend(
-                    (0..=(longest - shortest).min(3650.0) as usize)
+                    (0..=(longest - shortest).min(MAX_SPREAD) as usize)
                         .map(|extra| (1.0, Move::Wait(shortest + extra as f64))),
                 );
             }
@@ -344,7 +356,7 @@ impl Model {
     pub(crate) fn apply(&self, state: &mut [f64], chosen: Move) {
         let turns =
             if self.selection.mode == Mode::IndependentChances { self.members.len() } else { 1 };
-        state[NEXT] = (state[NEXT] + 1.0) % (turns + 1) as f64;
+        state[NEXT] = if state[NEXT] < turns as f64 { state[NEXT] + 1.0 } else { 0.0 };
         match chosen {
             Move::Pass => {}
             Move::Wait(days) => {

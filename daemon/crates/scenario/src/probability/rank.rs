@@ -1,17 +1,18 @@
 //! Weighs a surface's candidates in one scenario.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use hoi4d_eval::{Evaluator, Interval, Located, Scopes, Truth, Weight, brief};
+use hoi4d_eval::{Evaluator, Interval, Key, Located, Scopes, Truth, Weight, brief};
 use hoi4d_index::Snapshot;
 use hoi4d_rules::Kind;
 use hoi4d_syntax::Node;
 use hoi4d_tool::ToolError;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::odds::{Entry, Rule};
 use super::surface::{Adapter, Member, Surface};
+use crate::decisions::gates::{GATES, decision_score, gate};
 use crate::inputs::{Caveats, cause, line_of};
 
 /// Levels of `random_list` inside `random_list` that are ranked.
@@ -106,37 +107,12 @@ impl<'a> Question<'_, 'a> {
     }
 }
 
-/// One of a decision's gates, such as `visible`, with its category's.
-pub(crate) fn gate<'a>(
-    evaluator: &mut Evaluator<'a>,
-    decision: &Located<'a>,
-    key: &str,
-    scopes: &Scopes,
-) -> (Truth, Option<Value>) {
-    let category = decision.parent().and_then(|it| Some(it.node().key()?.text().into_owned()));
-    let category = category.and_then(|id| evaluator.find(Kind::DECISION_CATEGORY, &id));
-    let mut gate = (Truth::Yes, None);
-    for block in category.iter().chain([decision]) {
-        evaluator.clear_temporaries();
-        let (truth, steps) = evaluator.traced(|it| it.test_field(block.node(), key, scopes));
-        if truth == Truth::No || gate.1.is_none() {
-            gate.1 = cause(block.file, &steps, &truth);
-        }
-        gate.0 = gate.0.and(truth);
-        if gate.0 == Truth::No {
-            break;
-        }
-    }
-    gate
-}
-
-/// The AI never takes a decision that has no `ai_will_do`.
-pub(crate) fn decision_score(
-    evaluator: &mut Evaluator<'_>,
-    decision: Node<'_>,
-    scopes: &Scopes,
-) -> Weight {
-    decision.get("ai_will_do").map_or(Weight::of(0.0), |block| evaluator.weigh(block, scopes))
+/// The weight under a key, which is 1 without it.
+pub(crate) fn weight_under<'s>(
+    key: &'s str,
+    scopes: &'s Scopes,
+) -> impl FnOnce(&mut Evaluator<'_>, Node<'_>) -> Weight + 's {
+    move |evaluator, node| node.get(key).map_or(Weight::of(1.0), |it| evaluator.weigh(it, scopes))
 }
 
 impl<'a> Ranker<'_, 'a> {
@@ -194,16 +170,13 @@ impl<'a> Ranker<'_, 'a> {
         let Surface { id, owner, .. } = self.question.surface;
         // The game runs `immediate` before it shows the options.
         owner.node().all("immediate").for_each(|block| self.evaluator.run(block, scopes));
+        let mut names = BTreeSet::new();
         for (number, option) in owner.node().all("option").enumerate() {
-            let name = option
-                .text_of("name")
-                .filter(|name| self.ranking.candidates.iter().all(|it| it.id != *name));
+            let name = option.text_of("name").filter(|name| names.insert(name.clone()));
             let id = name.map_or_else(|| format!("{id}#{}", number + 1), String::from);
             self.evaluator.clear_temporaries();
-            let candidate =
-                self.candidate(id, &owner.at(option), &["trigger"], scopes, |it, node| {
-                    node.get("ai_chance").map_or(Weight::of(1.0), |block| it.weigh(block, scopes))
-                });
+            let weigh = weight_under("ai_chance", scopes);
+            let candidate = self.candidate(id, &owner.at(option), &["trigger"], scopes, weigh);
             self.ranking.candidates.push(candidate);
         }
         self.pick(Rule::Options, 0, None);
@@ -315,21 +288,18 @@ impl<'a> Ranker<'_, 'a> {
     /// A definition that has a weight of its own.
     fn member(&mut self, member: &Member<'a>, scopes: &Scopes) {
         let (id, block) = (member.id.clone(), &member.block);
-        let under = |key: &'static str| {
-            move |it: &mut Evaluator<'a>, node: Node<'_>| {
-                node.get(key).map_or(Weight::of(1.0), |block| it.weigh(block, scopes))
-            }
-        };
         self.evaluator.clear_temporaries();
         let candidate = match self.question.surface.adapter {
             Adapter::EventMeanTimeToHappen => {
-                let mut event =
-                    self.candidate(id, block, &["trigger"], scopes, under("mean_time_to_happen"));
+                let mut event = self.candidate(
+                    id,
+                    block,
+                    &["trigger"],
+                    scopes,
+                    weight_under("mean_time_to_happen", scopes),
+                );
                 if block.node().boolean_of("is_triggered_only") == Some(true) {
-                    (event.offered, event.cause) = (
-                        Truth::No,
-                        Some(serde_json::json!({"trigger": "is_triggered_only = yes"})),
-                    );
+                    event.bar("is_triggered_only = yes");
                 }
                 event
             }
@@ -339,12 +309,9 @@ impl<'a> Ranker<'_, 'a> {
             Adapter::DecisionAiWillDo | Adapter::MissionAiWillDo => {
                 let mut decision = self
                     .candidate(id, block, &[], scopes, |it, node| decision_score(it, node, scopes));
-                let is_mission = self.question.surface.adapter == Adapter::MissionAiWillDo;
-                for key in ["allowed", "visible", "available"] {
-                    if decision.offered != Truth::No
-                        && !(is_mission && key == "visible")
-                        && !self.question.overrides.contains_key(&decision.id)
-                    {
+                let is_declared = self.question.overrides.contains_key(&decision.id);
+                for key in GATES {
+                    if decision.offered != Truth::No && !is_declared {
                         let (truth, why) = gate(&mut self.evaluator, block, key, scopes);
                         decision.cause =
                             if truth == Truth::No { why } else { decision.cause.or(why) };
@@ -354,14 +321,17 @@ impl<'a> Ranker<'_, 'a> {
                 decision
             }
             _ => {
-                self.evaluator.assume("cost, date, bonuses and AI strategies also weigh on research, and are left out");
-                self.candidate(
-                    id,
-                    block,
-                    &["allow_branch", "allow", "visible", "available"],
-                    scopes,
-                    under("ai_will_do"),
-                )
+                self.evaluator
+                    .assume("prerequisites, cost, date, bonuses and AI strategies are left out");
+                let gates = ["allow_branch", "allow", "visible", "available"];
+                let weigh = weight_under("ai_will_do", scopes);
+                let mut research = self.candidate(id, block, &gates, scopes, weigh);
+                let known = self.evaluator.read(&Key::new(&scopes.root, "has_tech", &member.id));
+                if known.is_set() == Truth::Yes && !self.question.overrides.contains_key(&member.id)
+                {
+                    research.bar("it is researched");
+                }
+                research
             }
         };
         self.ranking.candidates.push(candidate);
@@ -369,13 +339,17 @@ impl<'a> Ranker<'_, 'a> {
 }
 
 /// A truth as a factor.
-pub(crate) fn share(truth: &Truth) -> Interval {
+fn share(truth: &Truth) -> Interval {
     truth
         .known()
         .map_or(Interval { low: 0.0, high: 1.0 }, |it| Interval::point(f64::from(u8::from(it))))
 }
 
 impl Ranking {
+    pub(crate) fn index_of(&self, id: &str) -> Option<usize> {
+        self.candidates.iter().position(|it| it.id == id)
+    }
+
     /// Whether the facts settle every number that matters.
     pub(crate) fn is_exact(&self) -> bool {
         self.candidates.iter().all(|it| match it.chance {
@@ -389,6 +363,11 @@ impl Ranking {
 }
 
 impl Candidate {
+    /// Takes it off offer.
+    pub(crate) fn bar(&mut self, why: &str) {
+        (self.offered, self.cause) = (Truth::No, Some(json!({"trigger": why})));
+    }
+
     /// What orders it: its chance, or else its score.
     pub(crate) fn measure(&self) -> Interval {
         self.chance.unwrap_or(self.weight.interval)

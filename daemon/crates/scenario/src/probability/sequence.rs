@@ -124,20 +124,18 @@ impl Run<'_> {
                 self.model.moves(&state, &mut moves);
                 work += moves.len().max(self.model.members.len());
                 let chosen = moves[pick(moves.iter().map(|it| it.0), &mut rng).unwrap_or(0)].1;
-                if !self.advance(&mut state, &mut steps, chosen, 1.0 / runs as f64) {
+                if !self.advance(&mut state, &mut steps, chosen, 1.0) {
                     break;
                 }
             }
         }
-        let trials = runs as f64;
-        self.outcome.sampled = Some((
-            runs,
-            self.outcome
-                .ever
-                .iter()
-                .map(|it| sampling.interval((it * trials).round(), trials))
-                .collect(),
-        ));
+        let Outcome { selections, ever, first_days, terminated, cut_short, sampled } =
+            &mut self.outcome;
+        *sampled =
+            Some((runs, ever.iter().map(|&it| sampling.interval(it, runs as f64)).collect()));
+        let counts =
+            selections.iter_mut().chain(ever).chain(first_days).chain([terminated, cut_short]);
+        counts.for_each(|count| *count /= runs as f64);
         Ok(self.outcome)
     }
 }

@@ -1,7 +1,8 @@
 //! Seeded simulation of a ranking whose facts are uncertain.
 //!
 //! Script is not evaluated for each sample. The space of the facts is cut into boxes, lazily, until
-//! the ranking is exact across a box, and every sample that lands there then shares it.
+//! the ranking is the same across a box, or differs by far less than the sampling error. Every
+//! sample that lands there then shares the ranking of the first.
 
 use fastrand::Rng;
 use hoi4d_eval::{Gap, Interval, Key, Truth};
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::cases::{Case, Correlation};
-use super::distribution::{Axis, Uncertain};
+use super::distribution::Axis;
 use super::inspect::{Common, Subject};
 use super::odds::{Entry, Rule, wilson};
 use super::rank::{Pick, Ranking};
@@ -85,6 +86,7 @@ struct Tally {
 struct Simulation<'s, 'a> {
     subject: &'s Subject<'a>,
     case: &'s Case<'a>,
+    samples: usize,
     axes: Vec<(Axis, Key)>,
     cells: Vec<Cell>,
     tallies: Vec<Tally>,
@@ -100,12 +102,10 @@ pub(crate) fn simulate<'a>(
     sampling: &Sampling,
     common: &Common,
 ) -> Result<Value, ToolError> {
-    let axes =
-        case.declared.uncertain_inputs.iter().map(Uncertain::axis).filter_map(Result::transpose);
-    let axes = axes.map(|axis| {
-        axis.map(|axis| (case.evaluator.clone().key(&axis.path), axis)).map(|it| (it.1, it.0))
-    });
-    let axes: Vec<(Axis, Key)> = axes.collect::<Result<_, _>>()?;
+    let mut axes = Vec::new();
+    for input in &case.declared.uncertain_inputs {
+        axes.extend(input.axis()?.map(|axis| (axis, case.evaluator.clone().key(&input.path))));
+    }
     let mixing = mixing(&axes, &case.declared.correlations)?;
     let mut caveats = report.ranking.caveats.clone();
     caveats.gaps.clear();
@@ -115,10 +115,10 @@ pub(crate) fn simulate<'a>(
         .iter()
         .map(|it| Tally { id: it.id.clone(), ..Tally::default() })
         .collect();
-    let mut simulation =
-        Simulation { subject, case, axes, cells: vec![Cell::Unseen], tallies, caveats };
-    let (samples, mut rng, mut unresolved) =
-        (sampling.samples.unwrap_or(100_000), sampling.rng(), 0);
+    let samples = sampling.samples.unwrap_or(100_000);
+    let cells = vec![Cell::Unseen];
+    let mut simulation = Simulation { subject, case, samples, axes, cells, tallies, caveats };
+    let (mut rng, mut unresolved) = (sampling.rng(), 0);
     let (mut sample, mut happened) = (vec![0; simulation.axes.len()], Vec::new());
     let is_timed = !report.ranking.candidates.is_empty()
         && report.metric(0, Metric::CumulativeChance).is_some();
@@ -143,8 +143,7 @@ pub(crate) fn simulate<'a>(
             let cell = match simulation.locate(&sample)? {
                 Some(cell) => &simulation.cells[cell],
                 None => {
-                    lone = simulation
-                        .settle(&sample.iter().map(|&it| (it, it)).collect::<Vec<_>>())?;
+                    lone = simulation.settle(&only(&sample), &sample)?;
                     &lone
                 }
             };
@@ -195,7 +194,7 @@ impl Simulation<'_, '_> {
                 Cell::Split(axis, at, first) => cell = first + usize::from(sample[axis] > at),
                 Cell::Unseen if self.cells.len() > MAX_BOXES => return Ok(None),
                 Cell::Unseen => {
-                    let settled = self.settle(&self.extent(sample))?;
+                    let settled = self.settle(&self.extent(sample), sample)?;
                     self.cells[cell] = settled;
                 }
                 _ => return Ok(Some(cell)),
@@ -215,62 +214,68 @@ impl Simulation<'_, '_> {
         extent
     }
 
-    fn settle(&mut self, extent: &[(i64, i64)]) -> Result<Cell, ToolError> {
+    fn report(&self, extent: &[(i64, i64)]) -> Result<Report, ToolError> {
         let mut evaluator = self.case.evaluator.clone();
         for ((axis, key), &(low, high)) in self.axes.iter().zip(extent) {
             evaluator.declare(key, axis.between(low, high));
         }
-        let report = Report::of(
-            self.subject.question(self.case, false),
-            self.case,
-            evaluator,
-            self.subject.horizon,
-        )?;
-        let Ranking { candidates, picks, caveats, .. } = &report.ranking;
-        let measures: Option<Vec<f64>> =
-            (0..candidates.len()).map(|it| report.measure(it).exact()).collect();
-        if let Some(measures) = measures.filter(|_| report.ranking.is_exact()) {
-            let mut tally_of = Vec::new();
-            for (index, candidate) in candidates.iter().enumerate() {
-                let in_place = self
-                    .tallies
-                    .get(index)
-                    .is_some_and(|it| it.id == candidate.id)
-                    .then_some(index);
-                tally_of.push(
-                    in_place
-                        .or_else(|| self.tallies.iter().position(|it| it.id == candidate.id))
-                        .unwrap_or_else(|| {
-                            self.tallies
-                                .push(Tally { id: candidate.id.clone(), ..Tally::default() });
-                            self.tallies.len() - 1
-                        }),
-                );
-            }
-            let mut picks = picks.clone();
-            // Odds can be exact where a weight is not, as when one candidate has no rival.
-            for pick in picks.iter_mut().filter(|it| {
-                it.entries.iter().any(|it| it.is_offered.is_none() || it.weight.exact().is_none())
-            }) {
-                let odds = pick.rule.odds(&pick.entries);
-                let scale = if pick.rule == Rule::Percent { 100.0 } else { 1.0 };
-                pick.rule = if scale == 1.0 { Rule::Shares } else { pick.rule };
-                pick.entries = odds
-                    .iter()
-                    .map(|it| Entry {
-                        weight: Interval::point(it.low * scale),
-                        is_offered: Some(true),
-                    })
-                    .collect();
-            }
-            return Ok(Cell::Settled(Box::new(Outcomes { picks, tally_of, measures })));
+        let question = self.subject.question(self.case, false);
+        Report::of(question, self.case, evaluator, self.subject.horizon)
+    }
+
+    /// Whether every bound is within half the standard error that the samples will have anyway.
+    fn is_narrow(&self, report: &Report) -> bool {
+        (0..report.ranking.candidates.len()).all(|index| {
+            let Interval { low, high } = report.measure(index);
+            let spread = match report.adapter.is_score() {
+                true => low.abs().min(high.abs()) / 10.0,
+                false => (low * (1.0 - high)).sqrt(),
+            };
+            high - low <= spread / (2.0 * (self.samples as f64).sqrt())
+        })
+    }
+
+    /// Nothing if the ranking is not exact.
+    fn outcomes(&mut self, report: &Report) -> Option<Cell> {
+        let Ranking { candidates, picks, .. } = &report.ranking;
+        let measures = (0..candidates.len()).map(|it| report.measure(it).exact());
+        let measures = measures.collect::<Option<_>>().filter(|_| report.ranking.is_exact())?;
+        let ids = candidates.iter().map(|it| it.id.as_str()).enumerate();
+        let tally_of = ids.map(|(index, id)| self.tally(id, index)).collect();
+        let picks = picks.iter().map(drawable).collect();
+        Some(Cell::Settled(Box::new(Outcomes { picks, tally_of, measures })))
+    }
+
+    /// The place of a candidate's tally, which is `usual` unless the candidates vary.
+    fn tally(&mut self, id: &str, usual: usize) -> usize {
+        let mut places = [usual].into_iter().chain(0..self.tallies.len());
+        places.find(|&it| self.tallies.get(it).is_some_and(|it| it.id == id)).unwrap_or_else(|| {
+            self.tallies.push(Tally { id: id.into(), ..Tally::default() });
+            self.tallies.len() - 1
+        })
+    }
+
+    fn settle(&mut self, extent: &[(i64, i64)], sample: &[i64]) -> Result<Cell, ToolError> {
+        let report = self.report(extent)?;
+        if let Some(settled) = self.outcomes(&report) {
+            return Ok(settled);
         }
-        let is_open = |&axis: &usize| {
-            extent[axis].0 < extent[axis].1
-                && caveats.gaps.contains(&Gap::Fact(self.axes[axis].0.path.as_str().into()))
-        };
-        let Some(axis) = (0..extent.len()).find(is_open) else {
-            self.caveats.gaps.extend(caveats.gaps.iter().cloned());
+        let gaps = &report.ranking.caveats.gaps;
+        let is_wide = |&axis: &usize| extent[axis].0 < extent[axis].1;
+        let is_lacked =
+            |&axis: &usize| gaps.contains(&Gap::Fact(self.axes[axis].0.path.as_str().into()));
+        let mut open = (0..extent.len()).filter(is_wide).find(is_lacked);
+        let is_narrow = self.is_narrow(&report);
+        if is_narrow || open.is_none() {
+            match self.outcomes(&self.report(&only(sample))?) {
+                Some(settled) if is_narrow => return Ok(settled),
+                // An input is lacked under another name, as `has_war_with.X` is under `has_war`.
+                Some(_) => open = (0..extent.len()).find(is_wide),
+                None => {}
+            }
+        }
+        let Some(axis) = open else {
+            self.caveats.gaps.extend(gaps.iter().cloned());
             return Ok(Cell::Unresolved);
         };
         self.cells.extend([Cell::Unseen, Cell::Unseen]);
@@ -280,6 +285,27 @@ impl Simulation<'_, '_> {
             self.cells.len() - 2,
         ))
     }
+}
+
+/// The extent that holds one sample alone.
+fn only(sample: &[i64]) -> Vec<(i64, i64)> {
+    sample.iter().map(|&it| (it, it)).collect()
+}
+
+/// Odds can be exact where a weight is not, as when one candidate has no rival. They are then drawn
+/// in its place.
+fn drawable(pick: &Pick) -> Pick {
+    if pick.entries.iter().all(|it| it.is_offered.is_some() && it.weight.exact().is_some()) {
+        return pick.clone();
+    }
+    let (rule, scale) =
+        if pick.rule == Rule::Percent { (pick.rule, 100.0) } else { (Rule::Shares, 1.0) };
+    let entry = |odds: Interval| Entry {
+        weight: Interval::point(odds.low * scale),
+        is_offered: Some(true),
+    };
+    let entries = pick.rule.odds(&pick.entries).into_iter().map(entry).collect();
+    Pick { rule, entries, ..pick.clone() }
 }
 
 impl Outcomes {

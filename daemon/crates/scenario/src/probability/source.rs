@@ -1,6 +1,5 @@
 //! The `source` argument: an id, a place in a file, or script that is not saved.
 
-use hoi4d_eval::Located;
 use hoi4d_index::{Definition, Snapshot, SourceFile};
 use hoi4d_rules::Kind;
 use hoi4d_syntax::{Lines, Node};
@@ -10,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::surface::{Adapter, Surface, surfaces_of};
+use crate::decisions::gates::decisions_in;
 use crate::inputs::invalid;
 use crate::{
     PROBABILITY_IDENTIFIER_NOT_FOUND, PROBABILITY_SOURCE_STALE, PROBABILITY_SURFACE_EMPTY,
@@ -250,15 +250,12 @@ impl Opened {
                     .suggest(self.snapshot.near_names(&kinds, id, 3))
                 })
             }
-            (None, Some(_), Some(line)) => {
-                let mut holding = Vec::new();
-                for definition in in_file().filter(|it| it.line() <= line) {
-                    let block = Located::of(definition)?;
-                    if crate::inputs::line_of(&block, definition.span().end) >= line {
-                        holding.insert(0, definition);
-                    }
-                }
-                Ok(holding.into_iter().take(1).collect())
+            (None, Some(file), Some(line)) => {
+                let start = Lines::new(file.script()?.source()).span(line).map(|it| it.start);
+                let holds = |it: &Definition<'_>| {
+                    it.line() <= line && start.is_some_and(|start| start < it.span().end)
+                };
+                Ok(in_file().filter(holds).last().into_iter().collect())
             }
             (None, Some(_), None) => Ok(in_file().collect()),
             (None, None, _) => {
@@ -266,17 +263,4 @@ impl Opened {
             }
         }
     }
-}
-
-/// The decisions of a category, in every file.
-pub(crate) fn decisions_in<'a>(snapshot: &'a Snapshot, category: &str) -> Vec<Definition<'a>> {
-    let mut decisions = Vec::new();
-    for usage in snapshot.usages(Kind::DECISION_CATEGORY, category) {
-        let Ok(script) = usage.file.script() else { continue };
-        let is_own = |it: &Node<'_>| it.key().is_some_and(|key| key.span == usage.span());
-        let Some(block) = script.root().children().find(is_own) else { continue };
-        let inside = usage.file.definitions().filter(|it| block.span().covers(it.span()));
-        decisions.extend(inside.filter(|it| it.kind() == Kind::DECISION));
-    }
-    decisions
 }

@@ -8,7 +8,7 @@ use hoi4d_tool::ToolError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::source::decisions_in;
+use crate::decisions::gates::{decisions_in, is_mission};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema,
@@ -75,9 +75,7 @@ impl<'a> Member<'a> {
             node.all("folder").filter_map(|it| it.text_of("name")).any(|it| it.contains("doctrine"))
         };
         match kind {
-            Kind::DECISION if node.get("days_mission_timeout").is_some() => {
-                Adapter::MissionAiWillDo
-            }
+            Kind::DECISION if is_mission(node) => Adapter::MissionAiWillDo,
             Kind::DECISION => Adapter::DecisionAiWillDo,
             Kind::TECHNOLOGY if node.boolean_of("doctrine") != Some(true) && !is_in_doctrines() => {
                 Adapter::TechnologyAiWillDo
@@ -153,9 +151,9 @@ pub(crate) fn surfaces_of<'a>(
     });
     surfaces.extend(lists);
     // An event with one option has no choice to speak of.
-    surfaces.sort_by_key(|it| {
-        it.adapter == Adapter::EventOptionAiChance && node.all("option").count() < 2
-    });
+    if node.all("option").count() < 2 {
+        surfaces.sort_by_key(|it| it.adapter == Adapter::EventOptionAiChance);
+    }
     Ok(surfaces)
 }
 

@@ -2,23 +2,27 @@
 
 use std::collections::BTreeMap;
 
-use hoi4d_eval::{Gap, Key, Truth, Value};
+use hoi4d_eval::{Date, Gap, Interval, Key, Truth, Value, default_date};
+use hoi4d_rules::{CommandKind, rules};
 use hoi4d_tool::{Context, Diagnostic, Severity, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
+use super::analysis::{Analysis, Curve};
 use super::cases::Case;
-use super::charts::{Analysis, Curve};
 use super::distribution::{Axis, Range, Uncertain};
 use super::inspect::Subject;
-use super::report::{Report, Thresholds, interval_json, short};
-use crate::inputs::{merged, tidy};
+use super::judge::Thresholds;
+use super::report::{Report, interval_json, short};
+use crate::inputs::{invalid, merged, tidy};
 use crate::{PROBABILITY_SWEEP_LIMIT, PROBABILITY_SWEEP_RANGE_DEFAULTED};
 
 const MAX_EVALUATIONS: usize = 50_000;
 /// Evaluations spent on one path in looking between its steps.
 const SEARCH: usize = 1_500;
+/// Candidates that are held, over all the points of one path.
+const MAX_HELD: usize = 300_000;
 const LISTED: usize = 12;
 
 #[derive(Deserialize, JsonSchema)]
@@ -50,22 +54,27 @@ pub(crate) fn sweep(
     analysis: &mut Analysis,
     notes: &mut Vec<Diagnostic>,
 ) -> Result<Vec<Json>, ToolError> {
-    let (steps, paths) = (plan.steps.unwrap_or(25), plan.paths.len());
-    let pairs = if plan.pairwise { paths * (paths - 1) / 2 } else { 0 };
-    let evaluations = subject.cases.len() * (paths * steps + pairs * steps * steps);
-    if evaluations > MAX_EVALUATIONS {
-        return Err(ToolError::new(
-            PROBABILITY_SWEEP_LIMIT,
-            format!("the sweep has {evaluations} points; the limit is {MAX_EVALUATIONS}"),
-        ));
-    }
-    let mut results = Vec::new();
+    let steps = plan.steps.unwrap_or(25);
+    let (mut cases, mut evaluations) = (Vec::new(), 0);
     for case in &subject.cases {
-        let mut lines = Vec::new();
+        let (mut lines, mut earlier) = (Vec::new(), 0);
         for path in &plan.paths {
             let key = case.evaluator.clone().key(path);
-            lines.push(Line { context, subject, case, axis: axis(case, path, &key, notes)?, key });
+            let axis = axis(context, case, path, &key, notes)?;
+            let line = Line { context, subject, case, axis, key };
+            let points = line.grid(steps).len();
+            evaluations += points + if plan.pairwise { points * earlier } else { 0 };
+            earlier += points;
+            lines.push(line);
         }
+        if evaluations > MAX_EVALUATIONS {
+            let message = format!("the sweep has more than {MAX_EVALUATIONS} points");
+            return Err(ToolError::new(PROBABILITY_SWEEP_LIMIT, message));
+        }
+        cases.push(lines);
+    }
+    let mut results = Vec::new();
+    for lines in cases {
         for line in &lines {
             let points = line.points(steps)?;
             results.push(line.describe(
@@ -85,6 +94,7 @@ pub(crate) fn sweep(
 }
 
 fn axis(
+    context: &Context<'_>,
     case: &Case<'_>,
     path: &str,
     key: &Key,
@@ -94,33 +104,50 @@ fn axis(
     if let Some(axis) = declared.map(Uncertain::axis).find_map(Result::transpose) {
         return axis;
     }
-    let given = case.declared.facts.state.get(path);
-    let is_switch = given.map_or_else(
-        || key.is_flag() || ["has_", "is_"].iter().any(|it| key.family.starts_with(it)),
-        Json::is_boolean,
-    );
-    let is_fraction = matches!(
-        &*key.family,
-        "stability" | "war_support" | "popularity" | "threat" | "surrender_progress"
-    );
-    let now = case.evaluator.clone().read(key).number().map_or(0.0, |it| it.to_f64());
-    let range = Range {
-        min: (2.0 * now).min(0.0),
-        max: if is_fraction { 1.0 } else { (2.0 * now).max(100.0) },
+    let now = case.evaluator.clone().read(key);
+    let over = |range, alternatives| {
+        let chosen = Uncertain {
+            path: path.into(),
+            range,
+            alternatives,
+            distribution: None,
+            unresolved: None,
+        };
+        Ok::<_, ToolError>(chosen.axis()?.expect("it has a range or alternatives"))
     };
-    if !is_switch {
-        let message = format!("`{path}` is swept from {} to {}", range.min, range.max);
-        notes.push(Diagnostic::new(
-            PROBABILITY_SWEEP_RANGE_DEFAULTED.name,
-            Severity::Info,
-            message,
-        ));
-    }
-    let (range, alternatives) =
-        if is_switch { (None, Some(vec![json!(false), json!(true)])) } else { (Some(range), None) };
-    let chosen =
-        Uncertain { path: path.into(), range, alternatives, distribution: None, unresolved: None };
-    Ok(chosen.axis()?.expect("it has a range or alternatives"))
+    let up_to = |max: f64| {
+        let twice = 2.0 * now.number().map_or(0.0, |it| it.to_f64());
+        over(
+            Some(Range { min: twice.min(0.0), max: if max > 1.0 { twice.max(max) } else { max } }),
+            None,
+        )
+    };
+    // A trigger that takes only a block, such as `has_opinion`, compares a number.
+    let trigger = rules().command(CommandKind::Trigger, &key.family);
+    let is_yes_or_no = key.is_flag()
+        || ["has_", "is_"].iter().any(|it| key.family.starts_with(it))
+            && trigger.is_none_or(|it| it.value.scalar.is_some());
+    let axis = match &*key.family {
+        _ if key.holds_an_id() => {
+            return Err(invalid(format!("`{path}` holds an id, so it has no range"))
+                .next("List its `alternatives` in the scenario's `uncertainInputs`."));
+        }
+        _ if case.declared.facts.state.get(path).map_or(is_yes_or_no, Json::is_boolean) => {
+            return over(None, Some(vec![json!(false), json!(true)]));
+        }
+        "date" => {
+            let today = now.number().ok().map(|it| Date(it.to_whole()));
+            let first = today.or(Date::parse(&default_date(context.snapshot)?));
+            Axis::of_days(path, first.unwrap_or(Date(0)), 12 * 365)
+        }
+        "stability" | "war_support" | "popularity" | "threat" | "surrender_progress" => up_to(1.0)?,
+        _ => up_to(100.0)?,
+    };
+    let (low, high) = axis.ends();
+    let message = format!("`{path}` is swept from {} to {}", axis.label(low), axis.label(high));
+    let note = Diagnostic::new(PROBABILITY_SWEEP_RANGE_DEFAULTED.name, Severity::Info, message);
+    notes.extend((!notes.contains(&note)).then_some(note));
+    Ok(axis)
 }
 
 /// What holds: each candidate's gate, and each of its modifiers.
@@ -139,8 +166,36 @@ fn ids_in_order(report: &Report) -> Vec<&str> {
     report.order().into_iter().map(|it| report.ranking.candidates[it].id.as_str()).collect()
 }
 
-fn index_of(report: &Report, id: &str) -> Option<usize> {
-    report.ranking.candidates.iter().position(|it| it.id == id)
+/// The candidates whose measure a breakpoint changes, and whether it is a cliff for any.
+fn jumps(before: &Report, after: &Report, thresholds: &Thresholds) -> (Vec<Json>, bool) {
+    let (mut changes, mut is_cliff) = (Vec::new(), false);
+    for (index, candidate) in after.ranking.candidates.iter().enumerate() {
+        let earlier = before.ranking.index_of(&candidate.id);
+        let (old, new) = (earlier.map(|it| before.measure(it)), after.measure(index));
+        let shift = (new.low - old.map_or(0.0, |it| it.low)).abs();
+        let a = earlier.map_or(0.0, |it| before.ranking.candidates[it].weight.interval.low);
+        let b = candidate.weight.interval.low;
+        is_cliff |= thresholds.threshold_cliff_delta.is_some_and(|delta| shift >= delta)
+            || thresholds
+                .extreme_growth_ratio
+                .is_some_and(|it| a != b && a.max(b) >= it * a.min(b));
+        if old != Some(new) && changes.len() < LISTED {
+            let old = json!(old.map(|it| interval_json("before", it)));
+            changes.push(merged(
+                merged(json!({"id": candidate.id}), old),
+                interval_json("after", new),
+            ));
+        }
+    }
+    (changes, is_cliff)
+}
+
+/// The candidate that is ahead of every other, whatever the bounds hide.
+fn clear_leader(report: &Report) -> Option<&str> {
+    let order = report.order();
+    let (&first, others) = order.split_first()?;
+    let is_clear = others.iter().all(|&it| report.measure(it).high < report.measure(first).low);
+    is_clear.then(|| report.ranking.candidates[first].id.as_str())
 }
 
 impl<'a> Line<'_, 'a> {
@@ -171,33 +226,28 @@ impl<'a> Line<'_, 'a> {
         grid
     }
 
-    fn label(&self, position: i64) -> Json {
-        match self.axis.between(position, position) {
-            Value::Unset => json!(false),
-            Value::YES
-                if self.axis.values.as_ref().is_some_and(|it| it.contains(&Value::Unset)) =>
-            {
-                json!(true)
-            }
-            other => other.to_json(),
-        }
-    }
-
     /// The steps, and the neighbours on each side of every change between them. A stretch whose
     /// ends agree is still split if some trigger cannot tell which way it goes within it.
     fn points(&self, steps: usize) -> Result<BTreeMap<i64, Report>, ToolError> {
         let grid = self.grid(steps);
-        let mut points = grid
-            .iter()
-            .map(|&at| Ok((at, self.between(at, at)?)))
-            .collect::<Result<BTreeMap<_, _>, ToolError>>()?;
+        let first = self.between(grid[0], grid[0])?;
+        let room = MAX_HELD / first.ranking.candidates.len().max(1);
+        if grid.len() > room {
+            let message = format!("a sweep of this many candidates may have {room} steps");
+            return Err(ToolError::new(PROBABILITY_SWEEP_LIMIT, message));
+        }
+        let room = room.min(grid.len() + 4 * SEARCH);
+        let mut points = BTreeMap::from([(grid[0], first)]);
+        for &at in &grid[1..] {
+            points.insert(at, self.between(at, at)?);
+        }
         let mut pending: std::collections::VecDeque<_> =
             grid.windows(2).map(|pair| (pair[0], pair[1])).collect();
         let (own, mut left) = (Gap::Fact(self.axis.path.as_str().into()), SEARCH);
         while let Some((low, high)) = pending.pop_front() {
             let (a, b) = (&points[&low], &points[&high]);
             let differs = switches_differ(a, b) || ids_in_order(a) != ids_in_order(b);
-            if high - low < 2 || !differs && left == 0 || points.len() > steps + 4 * SEARCH {
+            if high - low < 2 || !differs && left == 0 || points.len() > room {
                 continue;
             }
             left = left.saturating_sub(1);
@@ -227,30 +277,8 @@ impl<'a> Line<'_, 'a> {
         for (&at, report) in points {
             let candidates = &report.ranking.candidates;
             if let Some((below, before)) = previous.filter(|it| switches_differ(it.1, report)) {
-                let mut is_cliff = false;
-                let changes = candidates.iter().enumerate().filter_map(|(index, it)| {
-                    let old_index = index_of(before, &it.id);
-                    let (old, new) =
-                        (old_index.map(|old| before.measure(old)), report.measure(index));
-                    let weights = [
-                        old_index
-                            .map_or(0.0, |old| before.ranking.candidates[old].weight.interval.low),
-                        it.weight.interval.low,
-                    ];
-                    is_cliff |= thresholds.threshold_cliff_delta.is_some_and(|delta| {
-                        (new.low - old.map_or(0.0, |it| it.low)).abs() >= delta
-                    }) || thresholds.extreme_growth_ratio.is_some_and(|ratio| {
-                        weights[0].max(weights[1]) >= ratio * weights[0].min(weights[1])
-                            && weights[0] != weights[1]
-                    });
-                    let fields = merged(
-                        json!({"id": it.id}),
-                        json!(old.map(|old| interval_json("before", old))),
-                    );
-                    (old != Some(new)).then(|| merged(fields, interval_json("after", new)))
-                });
-                let changes: Vec<_> = changes.take(LISTED).collect();
-                breakpoints.push(tidy(json!({"below": self.label(below), "at": self.label(at), "changes": changes, "cliff": is_cliff.then_some(true)})));
+                let (changes, is_cliff) = jumps(before, report, thresholds);
+                breakpoints.push(tidy(json!({"below": self.axis.label(below), "at": self.axis.label(at), "changes": changes, "cliff": is_cliff.then_some(true)})));
             }
             let leading: Vec<usize> =
                 report.order().into_iter().take(LISTED).filter(|_| finds_reversals).collect();
@@ -260,7 +288,8 @@ impl<'a> Line<'_, 'a> {
                 if report.measure(a).low > report.measure(b).high
                     && ahead.insert((winner.min(loser), winner.max(loser)), leads) == Some(!leads)
                 {
-                    reversals.push(json!({"at": self.label(at), "rises": winner, "falls": loser}));
+                    reversals
+                        .push(json!({"at": self.axis.label(at), "rises": winner, "falls": loser}));
                 }
             }
             previous = Some((at, report));
@@ -276,7 +305,7 @@ impl<'a> Line<'_, 'a> {
         let (low, high) = self.axis.ends();
         let mut fields = merged(
             json!({
-                "scenario": self.case.name, "path": self.axis.path, "from": self.label(low), "to": self.label(high),
+                "scenario": self.case.name, "path": self.axis.path, "from": self.axis.label(low), "to": self.axis.label(high),
                 "points": points.len(), "ranges": spans.collect::<Vec<_>>(),
                 "breakpointCount": breakpoints.len(), "rankReversalCount": finds_reversals.then_some(reversals.len()),
             }),
@@ -296,55 +325,56 @@ impl<'a> Line<'_, 'a> {
         }
         let series = ids.into_iter().map(|id| {
             let value = |report: &Report| {
-                index_of(report, id)
-                    .map_or(hoi4d_eval::Interval::point(0.0), |it| report.measure(it))
+                report.ranking.index_of(id).map_or(Interval::point(0.0), |it| report.measure(it))
             };
             (id.to_owned(), points.values().map(value).collect())
         });
-        let scale = if self.axis.values.is_some() { 1.0 } else { 1000.0 };
-        let reports: Vec<_> = points.iter().collect();
+        let name = |at: i64| self.axis.label(at).to_string().trim_matches('"').to_owned();
+        let neighbours = points.values().zip(points.iter().skip(1));
+        let breakpoints = neighbours.filter(|(before, (_, after))| switches_differ(before, after));
         Curve {
             scenario: self.case.name.clone(),
             path: self.axis.path.clone(),
-            positions: points.keys().map(|&it| it as f64 / scale).collect(),
+            positions: points.keys().map(|&at| self.axis.coordinate(at)).collect(),
             labels: points
                 .keys()
                 .filter(|_| self.axis.values.is_some())
-                .map(|&it| self.label(it).to_string())
+                .map(|&at| name(at))
                 .collect(),
-            breakpoints: reports
-                .windows(2)
-                .filter(|it| switches_differ(it[0].1, it[1].1))
-                .map(|it| *it[1].0 as f64 / scale)
+            breakpoints: breakpoints
+                .map(|(_, (&at, _))| (self.axis.coordinate(at), name(at)))
                 .collect(),
             series: series.collect(),
         }
     }
 
-    /// Which candidate leads over how much of the grid of two paths.
+    /// Which candidate leads over how much of the grid of two paths. A part of the grid is halved
+    /// only while its bounds leave that open.
     fn cross(&self, other: &Line<'_, 'a>, steps: usize) -> Result<Json, ToolError> {
         let mut leaders: BTreeMap<String, (usize, [i64; 4])> = BTreeMap::new();
         let (columns, rows) = (self.grid(steps), other.grid(steps));
-        for (&x, &y) in columns.iter().flat_map(|x| rows.iter().map(move |y| (x, y))) {
+        let mut pending = vec![(&columns[..], &rows[..])];
+        while let Some((xs, ys)) = pending.pop() {
+            let [left, right, bottom, top] = [xs[0], xs[xs.len() - 1], ys[0], ys[ys.len() - 1]];
             let report = self.report(&[
-                (&self.key, self.axis.between(x, x)),
-                (&other.key, other.axis.between(y, y)),
+                (&self.key, self.axis.between(left, right)),
+                (&other.key, other.axis.between(bottom, top)),
             ])?;
-            let order = report.order();
-            let is_clear = order
-                .iter()
-                .skip(1)
-                .all(|&it| report.measure(it).high < report.measure(order[0]).low);
-            let leader = order
-                .first()
-                .filter(|_| is_clear)
-                .map_or("(tied or unknown)", |&it| &report.ranking.candidates[it].id);
-            let (count, area) = leaders.entry(leader.into()).or_insert((0, [x, x, y, y]));
-            (*count, *area) =
-                (*count + 1, [area[0].min(x), area[1].max(x), area[2].min(y), area[3].max(y)]);
+            let (leader, size) = (clear_leader(&report), xs.len() * ys.len());
+            if leader.is_some() || size == 1 || report.ranking.is_exact() {
+                let leader = leader.unwrap_or("(tied or unknown)").into();
+                let (count, [a, b, c, d]) =
+                    leaders.entry(leader).or_insert((0, [left, right, bottom, top]));
+                *count += size;
+                [*a, *b, *c, *d] = [left.min(*a), right.max(*b), bottom.min(*c), top.max(*d)];
+            } else if xs.len() > ys.len() {
+                pending.extend(xs.chunks(xs.len().div_ceil(2)).map(|xs| (xs, ys)));
+            } else {
+                pending.extend(ys.chunks(ys.len().div_ceil(2)).map(|ys| (xs, ys)));
+            }
         }
         let leaders = leaders.into_iter().map(|(id, (count, [a, b, c, d]))| {
-            json!({"id": id, "points": count, "within": [[self.label(a), self.label(b)], [other.label(c), other.label(d)]]})
+            json!({"id": id, "points": count, "within": [[self.axis.label(a), self.axis.label(b)], [other.axis.label(c), other.axis.label(d)]]})
         });
         Ok(
             json!({"scenario": self.case.name, "paths": [self.axis.path, other.axis.path], "points": columns.len() * rows.len(), "leaders": leaders.collect::<Vec<_>>()}),

@@ -149,16 +149,46 @@ fn a_sweep_finds_a_window_between_its_steps_and_charts_it() {
 }
 
 #[test]
+fn a_sweep_ranges_over_what_each_kind_of_fact_can_be() {
+    let source = "option = { name = late ai_chance = { base = 1
+        modifier = { factor = 9 date > 1939.8.31 has_opinion = { target = AAA value > 49 } } } }
+        option = { name = early ai_chance = { base = 2 } }";
+    let sweep = |sweep: Value| {
+        let scenario = json!({"date": "1936.1.1", "state": {"has_opinion.AAA": 50}});
+        let scenario = if sweep["pairwise"] == true { json!({}) } else { scenario };
+        let arguments =
+            json!({"analysis": "sweep", "source": source, "scenario": scenario, "sweep": sweep});
+        call(MOD, "probability_analyze", arguments).map(|it| it.data["sweeps"].clone())
+    };
+    assert_eq!(sweep(json!({"paths": ["date"]})).unwrap()[0]["breakpoints"][0]["at"], "1939.9.1");
+    let both = sweep(json!({"paths": ["date", "has_opinion.AAA"], "pairwise": true})).unwrap();
+    assert_eq!(column(&both[2]["leaders"], "points"), json!([625 - 17 * 13, 17 * 13]));
+    assert!(sweep(json!({"paths": ["has_government"]})).is_err());
+    let many = ["a", "b"].map(|path| json!({"path": path, "alternatives": Vec::from_iter(0..300)}));
+    let huge = json!({"analysis": "sweep", "source": "a.1", "scenario": {"uncertainInputs": many},
+        "sweep": {"paths": ["a", "b"], "pairwise": true}});
+    assert_eq!(call(MOD, "probability_analyze", huge).unwrap_err().code, "PROBABILITY_SWEEP_LIMIT");
+}
+
+#[test]
 fn a_simulation_is_seeded_and_meets_the_closed_form() {
     let anger = json!({"path": "variable.anger", "range": {"min": 39, "max": 43}});
     let both = "option = { ai_chance = { base = 0 modifier = { add = 9 is_major = yes has_war = no } } } option = { ai_chance = { base = 1 } }";
     let coins =
         ["is_major", "has_war"].map(|path| json!({"path": path, "alternatives": [false, true]}));
     let linked = json!({"uncertainInputs": coins, "correlations": [{"left": "is_major", "right": "has_war", "coefficient": -1}]});
+    let smooth = "option = { ai_chance = { base = x } } option = { ai_chance = { base = 20 } }";
+    let spread = json!({"path": "variable.x", "range": {"min": 0, "max": 100}});
+    let at_war = "option = { trigger = { has_war = yes } } option = { ai_chance = { base = 0 } }";
+    let enemy = json!({"path": "has_war_with.AAA",
+        "distribution": {"kind": "categorical", "values": [true, false], "probabilities": [0.8, 0.2]}});
     let cases = [
         ("a.1", json!({"uncertainInputs": [anger]}), 0.625),
         ("roll", json!({}), 0.75),
         (both, linked, 0.55),
+        // The mean of x / (x + 20) up to 100.
+        (smooth, json!({"uncertainInputs": [spread]}), 1.0 - 6f64.ln() / 5.0),
+        (at_war, json!({"state": {"has_war_with": []}, "uncertainInputs": [enemy]}), 0.8),
     ];
     for (source, scenario, expected) in cases {
         let arguments = json!({"analysis": "simulate", "source": source, "scenario": scenario, "samples": 20_000, "confidenceLevel": 0.9999});
@@ -184,6 +214,17 @@ fn a_comparison_gives_what_a_patch_changes() {
     let after = json!({"path": "common/decisions/a.txt", "virtualPatch": "works = { dig = { ai_will_do = { base = 1 } } }"});
     let result = analysis(json!({"analysis": "compare", "before": "dig", "after": after}));
     assert_eq!(result["comparisons"][0]["changes"][0]["delta"], -3);
+    let timed = |days| format!("mean_time_to_happen = {{ days = {days} }}");
+    let result = analysis(json!({"analysis": "compare", "before": timed(365), "after": timed(1)}));
+    assert_eq!(result["comparisons"][0]["changes"][0]["before"]["cumulativeChance"], 0.5);
+}
+
+#[test]
+fn a_technology_that_is_researched_is_not_on_offer() {
+    let scenario = json!({"state": {"has_tech.old": true}});
+    let ranking =
+        ranking(json!({"source": "technologies = { old = { } new = { } }", "scenario": scenario}));
+    assert_eq!(column(&ranking["candidates"], "eligible"), json!([null, false]));
 }
 
 #[test]

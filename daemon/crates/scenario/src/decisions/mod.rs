@@ -1,9 +1,13 @@
 //! `decision_inspect`: the list of decisions, and one decision's gates, targets, costs and score.
 
-use hoi4d_eval::{Entity, Evaluator, Key, Located, SCENARIO_HELP, Scenario, Scopes, Truth, brief};
+mod costs;
+pub(crate) mod gates;
+mod inspection;
+
+use hoi4d_eval::{Evaluator, Located, SCENARIO_HELP, Scenario, Truth, brief};
 use hoi4d_index::{Definition, Snapshot};
 use hoi4d_rules::Kind;
-use hoi4d_syntax::{Node, Operator};
+use hoi4d_syntax::Node;
 use hoi4d_tool::{
     Context, Diagnostic, Object, Page, Proposed, Reply, Tool, ToolError, rename_field,
 };
@@ -11,14 +15,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::costs::audit;
-use crate::inputs::{Caveats, Pinned, common_shorthands, invalid, line_of, merged, place, tidy};
-use crate::probability::{decision_score, decisions_in, gate, interval_json, modifiers_json};
+use self::costs::audit;
+use self::gates::{GATES, category_of, decisions_in, gate, is_mission, is_targeted};
+use crate::actor::{evaluator_for, suggested_scenario, with_actor};
+use crate::inputs::{Pinned, common_shorthands, invalid, merged, place, scenario_name, tidy};
 use crate::{DECISION_NOT_FOUND, FAMILY};
 
 const INSPECTED: &str = "DECISION_INSPECTED";
-const GATES: [&str; 3] = ["allowed", "visible", "available"];
-const TARGETS_SHOWN: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -84,20 +87,17 @@ fn run(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolError> 
         (true, true) => Mode::Inspect,
         (true, false) => Mode::Compare,
     };
-    let id = match (arguments.mode.unwrap_or(usual), id) {
+    let mode = arguments.mode.unwrap_or(usual);
+    let id = match (mode, id) {
         (Mode::Inventory, _) => {
-            return inventory(
-                &Context::new(&proposed, context.catalog, context.host),
-                context,
-                &arguments,
-            );
+            return inventory(&Context::new(&proposed, context.catalog, context.host), &arguments);
         }
         (_, None) => return Err(invalid("`id` is missing")),
         (_, Some(id)) if !is_decision => return Err(not_found(now, id)),
         (_, Some(id)) => id,
     };
     let after = inspect(context, &proposed, id, &arguments.scenarios)?;
-    if arguments.mode.unwrap_or(usual) == Mode::Inspect {
+    if mode == Mode::Inspect {
         let (data, diagnostics) = after.ok_or_else(|| not_found(&proposed, id))?;
         return Ok(Reply { diagnostics, ..Reply::ok(INSPECTED, data) });
     }
@@ -139,26 +139,9 @@ fn differences(path: &str, before: &Value, after: &Value, changes: &mut Vec<Valu
     }
 }
 
-fn category_of(decision: &Located<'_>) -> Option<String> {
-    Some(decision.parent()?.node().key()?.text().into())
-}
-
-fn is_targeted(decision: Node<'_>) -> bool {
-    ["targets", "target_array", "target_trigger"].iter().any(|key| decision.get(key).is_some())
-        || decision.text_of("state_target").is_some_and(|it| it != "no")
-}
-
-fn is_mission(decision: Node<'_>) -> bool {
-    decision.get("days_mission_timeout").is_some()
-}
-
 /// With scenarios, the decisions that the first one is not allowed are left out.
-fn inventory(
-    proposed: &Context<'_>,
-    context: &Context<'_>,
-    arguments: &Arguments,
-) -> Result<Reply, ToolError> {
-    let snapshot = proposed.snapshot;
+fn inventory(context: &Context<'_>, arguments: &Arguments) -> Result<Reply, ToolError> {
+    let snapshot = context.snapshot;
     let all: Vec<Definition<'_>> = match (&arguments.id, &arguments.path) {
         (Some(id), _) => {
             let found: Vec<_> = decisions_in(snapshot, id)
@@ -170,7 +153,7 @@ fn inventory(
             }
             found
         }
-        (None, Some(path)) => proposed.file(path)?.definitions().collect(),
+        (None, Some(path)) => context.file(path)?.definitions().collect(),
         (None, None) => {
             let mut files: Vec<_> = snapshot.files_under("common/decisions").collect();
             files.sort_by_key(|it| !it.is_in_mod());
@@ -227,31 +210,21 @@ fn inspect(
     let (payments, findings) =
         audit(&mut Evaluator::new(snapshot, &Scenario::default())?, id, &decision);
     let none = [Scenario { id: Some("unspecified".into()), ..Scenario::default() }];
-    let mut results = Vec::new();
-    for (number, scenario) in
-        if scenarios.is_empty() { &none } else { scenarios }.iter().enumerate()
-    {
+    let (given, mut results) = (if scenarios.is_empty() { &none } else { scenarios }, Vec::new());
+    for (number, scenario) in given.iter().enumerate() {
         context.check_cancelled()?;
-        let name = scenario
-            .id
-            .clone()
-            .or(scenario.actor.clone())
-            .unwrap_or_else(|| format!("scenario {}", number + 1));
-        let mut inspection = Inspection {
-            evaluator: Evaluator::new(snapshot, scenario)?,
-            decision: &decision,
-            caveats: Caveats::default(),
-        };
-        let fields = merged(json!({"scenario": name}), inspection.run());
-        inspection.caveats.collect(&inspection.evaluator)?;
-        results.push(merged(fields, inspection.caveats.to_json()));
+        let (scenario, guess) = with_actor(snapshot, scenario.clone(), id, &decision)?;
+        let fields = inspection::inspect(&decision, evaluator_for(snapshot, &scenario, &guess)?)?;
+        results.push(merged(json!({"scenario": scenario_name(&scenario, number)}), fields));
     }
+    let suggestion = scenarios.is_empty().then(|| suggested_scenario(snapshot, id, &decision));
     let data = merged(
         merged(json!({"id": id, "category": category_of(&decision)}), place(context, &decision)),
         json!({
             "costs": tidy(json!({"payments": payments, "customCost": node.get("custom_cost_trigger").map(brief), "findings": findings.iter().map(|it| it.code).collect::<Vec<_>>()})),
             "lifecycle": lifecycle(node),
             "scenarios": results,
+            "suggestedScenario": suggestion.transpose()?,
         }),
     );
     Ok(Some((data, findings)))
@@ -276,121 +249,4 @@ fn lifecycle(decision: Node<'_>) -> Value {
         "endsBy": present(&["cancel_trigger", "remove_trigger", "cancel_if_not_visible"]),
         "effects": present(&["complete_effect", "modifier", "targeted_modifier", "remove_effect", "cancel_effect", "timeout_effect"]),
     }))
-}
-
-struct Inspection<'i, 'a> {
-    evaluator: Evaluator<'a>,
-    decision: &'i Located<'a>,
-    caveats: Caveats,
-}
-
-impl Inspection<'_, '_> {
-    /// Each gate's truth under its own name, and its failing trigger under `failing`.
-    fn gates(&mut self, keys: &[&str], scopes: &Scopes) -> (Truth, Value) {
-        let (mut all, mut fields, mut failing) = (Truth::Yes, json!({}), Object::new());
-        for &key in keys {
-            let (truth, cause) = gate(&mut self.evaluator, self.decision, key, scopes);
-            self.caveats.lack(truth.reason());
-            failing.extend(cause.map(|it| (key.to_owned(), it)));
-            fields[key] = json!(truth);
-            all = all.and(truth);
-        }
-        (all, merged(fields, json!({"failing": (!failing.is_empty()).then_some(failing)})))
-    }
-
-    fn score(&mut self, scopes: &Scopes) -> Value {
-        let (weight, _) =
-            self.evaluator.traced(|it| decision_score(it, self.decision.node(), scopes));
-        self.caveats.lack(weight.reason.as_ref());
-        let lines: Vec<u32> =
-            weight.steps.iter().map(|it| line_of(self.decision, it.offset)).collect();
-        merged(
-            interval_json("aiScore", weight.interval),
-            json!({"aiModifiers": modifiers_json(&weight, &lines)}),
-        )
-    }
-
-    fn run(&mut self) -> Value {
-        let (node, scopes) = (self.decision.node(), self.evaluator.scopes());
-        let optional = [
-            "activation",
-            "target_root_trigger",
-            "custom_cost_trigger",
-            "cancel_trigger",
-            "remove_trigger",
-        ];
-        let keys: Vec<_> = GATES
-            .into_iter()
-            .chain(optional.into_iter().filter(|key| node.get(key).is_some()))
-            .collect();
-        // Without a target, a gate that asks about `FROM` has no answer of its own.
-        let (mut fields, targets) = (json!({}), is_targeted(node).then(|| self.targets(&scopes)));
-        let kept = self.caveats.clone();
-        fields = merged(merged(fields, self.gates(&keys, &scopes).1), self.score(&scopes));
-        if targets.is_some() && matches!(scopes.from[0], Entity::Unknown(_)) {
-            self.caveats
-                .gaps
-                .retain(|gap| kept.gaps.contains(gap) || gap.to_string() != "needs `FROM`");
-        }
-        if let Some(cost) = node.get("cost").map(|it| self.evaluator.value_of(it, &scopes)) {
-            let balance = self.evaluator.read(&Key::new(&scopes.root, "political_power", ""));
-            let affordable = cost
-                .equals(&hoi4d_eval::Value::Unset)
-                .or(balance.compare(Operator::GreaterOrEqual, &cost));
-            self.caveats.lack(affordable.reason());
-            fields = merged(fields, json!({"cost": cost.to_json(), "affordable": affordable}));
-        }
-        merged(fields, json!(targets))
-    }
-
-    fn targets(&mut self, scopes: &Scopes) -> Value {
-        let node = self.decision.node();
-        let reach = node.text_of("state_target").filter(|it| it != "no");
-        let listed =
-            self.evaluator.targets(node, scopes).unwrap_or_else(|| match reach.as_deref() {
-                None => self.evaluator.countries(),
-                Some("any_owned_state") => self.evaluator.population("owned_state", node, scopes),
-                Some("any_controlled_state") => {
-                    self.evaluator.population("controlled_state", node, scopes)
-                }
-                Some(_) => self.evaluator.population("state", node, scopes),
-            });
-        let is_declared = !matches!(scopes.from[0], Entity::Unknown(_))
-            && listed.iter().any(|it| it.0.name().is_none());
-        let declared = is_declared.then(|| (scopes.from[0].clone(), Truth::Yes));
-        let (mut rows, mut count, mut unknown, mut rejected) = (Vec::new(), 0, 0, 0);
-        for (target, belongs) in declared.into_iter().chain(listed) {
-            let inside = scopes.with_from(target.clone());
-            let must_exist = reach.is_none()
-                && node.boolean_of("target_non_existing") != Some(true)
-                && self.evaluator.is_start();
-            let exists = if must_exist {
-                self.evaluator.read(&Key::new(&target, "exists", "")).is_set()
-            } else {
-                Truth::Yes
-            };
-            self.evaluator.clear_temporaries();
-            let fits =
-                belongs.and(exists).and(self.evaluator.test_field(node, "target_trigger", &inside));
-            *match fits.known() {
-                Some(true) => &mut count,
-                Some(false) => &mut rejected,
-                None => &mut unknown,
-            } += 1;
-            if fits != Truth::No && rows.len() < TARGETS_SHOWN {
-                self.caveats.lack(fits.reason());
-                let Some(name) = target.name() else { continue };
-                let mut row = merged(
-                    merged(
-                        json!({"id": name, "eligible": fits}),
-                        self.gates(&GATES[1..], &inside).1,
-                    ),
-                    self.score(&inside),
-                );
-                row["aiModifiers"].take();
-                rows.push(tidy(row));
-            }
-        }
-        json!({"targets": rows, "targetCounts": {"eligible": count, "unknown": unknown, "rejected": rejected}})
-    }
 }

@@ -31,7 +31,8 @@ impl Ground {
         if map.file(Province::FILE).is_none() {
             return absent(Province::FILE);
         } else if map.provinces.all().next().is_none() {
-            return Ok(Err(format!("`{}` has no row that can be read", map.path(Province::FILE))));
+            let problem = map.provinces.table.problem.unwrap_or("has no row that can be read");
+            return Ok(Err(format!("`{}` {problem}", map.path(Province::FILE))));
         }
         let ground = Shapes::of(file)?.map(|shapes| Ground { map: map.clone(), shapes });
         Ok(ground.map_err(|problem| format!("`{}` {problem}", file.path())))

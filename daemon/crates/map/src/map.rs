@@ -261,6 +261,9 @@ impl Map {
         if let (Some(first), Some(last)) = (ids.first(), ids.last()) {
             message += &format!(" among the {} loaded, from {first} to {last}", ids.len());
         }
+        if let Some(problem) = self.provinces.table.problem.filter(|_| entity == Entity::Province) {
+            message += &format!(", since `{}` {problem}", self.path(Province::FILE));
+        }
         ids.sort_by_key(|own| own.abs_diff(id));
         ids.truncate(3);
         ToolError::new(MAP_ENTITY_ID_NOT_FOUND, message).with("suggestions", ids)

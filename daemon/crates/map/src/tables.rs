@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use hoi4d_index::{SourceError, SourceFile};
-use hoi4d_syntax::{LineCounter, Span, Token, table_rows};
+use hoi4d_syntax::{
+    LineCounter, Span, SyntaxErrorKind, Token, saving_error, spreadsheet_error, table_rows,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +18,7 @@ pub(crate) trait Record: Sized + Send + Sync + 'static {
     const FILE: &'static str;
     /// What a file without rows holds.
     const EMPTY: &'static str = "";
+    const HAS_SEMICOLONS: bool = true;
 
     fn read(cells: &[Token<'_>]) -> Option<Self>;
 }
@@ -27,6 +30,8 @@ pub(crate) struct Row<T> {
 }
 
 pub(crate) struct Table<T> {
+    /// Why none of it is known. It completes a sentence that starts with the file's name.
+    pub(crate) problem: Option<&'static str>,
     pub(crate) rows: Vec<Row<T>>,
     /// Rows that start with a number and cannot be read, with that number if it is an id.
     pub(crate) malformed: Vec<Row<Option<Id>>>,
@@ -40,6 +45,7 @@ pub(crate) struct Table<T> {
 impl<T> Default for Table<T> {
     fn default() -> Table<T> {
         Table {
+            problem: None,
             rows: Vec::new(),
             malformed: Vec::new(),
             heading: None,
@@ -53,6 +59,16 @@ impl<T: Record> Table<T> {
     pub(crate) fn of(file: SourceFile<'_>) -> Result<Arc<Table<T>>, SourceError> {
         file.cached(|| {
             let source = file.read()?;
+            let error = saving_error(&source)
+                .or_else(|| spreadsheet_error(&source).filter(|_| T::HAS_SEMICOLONS));
+            let problem = error.map(|error| match error.kind {
+                SyntaxErrorKind::Utf16 => "is UTF-16, and the game reads only UTF-8",
+                SyntaxErrorKind::BareCarriageReturns => "has lines that end in CR alone",
+                _ => "needs unquoted cells with `;` between them",
+            });
+            if problem.is_some() {
+                return Ok((Table { problem, ..Table::default() }, 0));
+            }
             let (mut table, mut lines) = (Table::default(), LineCounter::new(&source));
             for row in table_rows(&source) {
                 let (span, line, cells) = (row.span, lines.line_of(row.span.start), row.cells());
@@ -78,6 +94,11 @@ impl<T: Record> Table<T> {
             let size = table.rows.capacity() * size_of::<Row<T>>() + source.len() / 2;
             Ok((table, size))
         })
+    }
+
+    /// Whether every row is known.
+    pub(crate) fn is_read(&self) -> bool {
+        self.problem.is_none() && self.malformed.is_empty()
     }
 
     pub(crate) fn values(&self) -> impl Iterator<Item = &T> {
@@ -225,6 +246,7 @@ pub(crate) struct Railway {
 
 impl Record for Railway {
     const FILE: &'static str = "railways.txt";
+    const HAS_SEMICOLONS: bool = false;
 
     fn read(cells: &[Token<'_>]) -> Option<Railway> {
         let (&[level, count], rest) = cells.split_first_chunk()?;
@@ -240,6 +262,7 @@ pub(crate) struct SupplyNode {
 
 impl Record for SupplyNode {
     const FILE: &'static str = "supply_nodes.txt";
+    const HAS_SEMICOLONS: bool = false;
 
     fn read(cells: &[Token<'_>]) -> Option<SupplyNode> {
         let &[level, province] = cells.first_chunk()?;

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use hoi4d_check::{Checker, show_in_files};
-use hoi4d_tool::{Category, Context, Severity, ToolError};
+use hoi4d_tool::{Category, Context, Finding, Severity, ToolError};
 use serde_json::{Value, json};
 
 use crate::ground::Ground;
-use crate::map::{Map, is_map_path};
+use crate::map::{Map, is_map_path, is_table};
 use crate::tables::{Adjacency, Railway, SupplyNode};
 
 const FINDINGS_SHOWN: usize = 12;
@@ -32,8 +32,11 @@ pub(super) fn summary(map: &Map, ground: Option<&Ground>) -> Result<Value, ToolE
 pub(super) fn validation(context: &Context<'_>) -> Result<Value, ToolError> {
     let checker = Checker { lints: &crate::lint::ALL, ..Checker::of(context) };
     let report = checker.report(context.snapshot)?;
+    let is_in_table = |it: &Finding| context.snapshot.file(it.path.as_str()).is_some_and(is_table);
     let of_map = report.findings().filter(|it| {
-        it.rule.category == Category::Map || it.severity == Severity::Error && is_map_path(&it.path)
+        let is_grave = it.severity == Severity::Error
+            || it.rule.category == Category::Syntax && is_in_table(it);
+        it.rule.category == Category::Map || is_grave && is_map_path(&it.path)
     });
     let (mut counts, mut ranked) = (BTreeMap::<_, usize>::new(), Vec::new());
     for finding in of_map {

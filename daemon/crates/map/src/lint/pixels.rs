@@ -96,9 +96,8 @@ fn provinces(report: &mut Report<'_>, ground: &Ground) {
     let (table, shapes) = (&ground.map.provinces, &ground.shapes);
     let bitmap = [report.top_of(BITMAP), report.top_of("definition.csv")];
     // A row that cannot be read may be the one with the colour.
-    let is_undefined = |patch: &&Patch| {
-        table.table.malformed.is_empty() && table.with_colour(patch.colour).is_none()
-    };
+    let is_undefined =
+        |patch: &&Patch| table.table.is_read() && table.with_colour(patch.colour).is_none();
     let undefined: Vec<_> = shapes.patches.iter().filter(is_undefined).collect();
     report.first_of(&undefined, MOST_OF_A_KIND, |report, patch| {
         let Patch { colour, pixels, anchor: Pixel { x, y }, .. } = patch;

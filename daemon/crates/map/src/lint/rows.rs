@@ -52,9 +52,15 @@ pub(super) fn check(report: &mut Report<'_>) -> Result<(), SourceError> {
 /// A table, once its unreadable rows are reported.
 fn read<T: Record>(report: &mut Report<'_>) -> Result<Arc<Table<T>>, SourceError> {
     let table = report.map.table::<T>()?;
-    let Some(file) = report.map.file(T::FILE).filter(|_| !table.malformed.is_empty()) else {
+    let Some(file) = report.map.file(T::FILE) else { return Ok(table) };
+    // The base checks say this of the tables that are indexed.
+    if let Some(problem) = table.problem.filter(|_| file.class().is_none()) {
+        let message = format!("`{}` {problem}", file.path());
+        report.add(MAP_ROW_INVALID, &[report.top_of(T::FILE)], T::FILE.into(), message);
+    }
+    if table.malformed.is_empty() {
         return Ok(table);
-    };
+    }
     let source = file.read()?;
     report.first_of(&table.malformed, MOST_ROWS, |report, row| {
         let has_comma = source.get(row.span.range()).is_some_and(|row| row.contains(&b','));
@@ -144,7 +150,7 @@ fn provinces(report: &mut Report<'_>) -> Result<(), SourceError> {
 
 fn adjacencies(report: &mut Report<'_>) -> Result<(), SourceError> {
     let table = read::<Adjacency>(report)?;
-    if table.terminator.is_none() {
+    if table.terminator.is_none() && table.problem.is_none() {
         let message = "no row starts with `-1` to end the adjacencies".into();
         report.add(
             MAP_ADJACENCY_TERMINATOR_MISSING,
@@ -260,7 +266,7 @@ impl Sites {
 
 fn buildings(report: &mut Report<'_>) -> Result<(), SourceError> {
     let (map, table, top) = (report.map, read::<Building>(report)?, report.top_of(Building::FILE));
-    if table.rows.is_empty() && table.malformed.is_empty() {
+    if table.rows.is_empty() && table.is_read() {
         report.add(
             MAP_BUILDINGS_EMPTY,
             &[top],
@@ -272,7 +278,7 @@ fn buildings(report: &mut Report<'_>) -> Result<(), SourceError> {
     let Some(ground) = report.ground else { return Ok(()) };
     let sites = Sites::of(ground, &table)?;
     // A row that cannot be read may be the port.
-    for &id in sites.portless.iter().filter(|_| table.malformed.is_empty()) {
+    for &id in sites.portless.iter().filter(|_| table.is_read()) {
         let others = [top, report.top_of(BITMAP)];
         report.about(
             MAP_PORT_POSITION_MISSING,

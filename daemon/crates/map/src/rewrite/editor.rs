@@ -4,6 +4,7 @@
 //! layer is copied into the mod when it changes, since that is how the game's map is modded.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 use hoi4d_edit::{Draft, FileEdit};
@@ -18,7 +19,7 @@ use crate::bitmap::Bounds;
 use crate::draw::{Layer, Overlay};
 use crate::ground::Ground;
 use crate::map::{Entity, Map};
-use crate::tables::{Record, parsed};
+use crate::tables::{Record, Table, parsed};
 use crate::{Id, MAP_ENTITY_ID_NOT_FOUND};
 
 pub(super) type Done<T = ()> = Result<T, ToolError>;
@@ -198,14 +199,28 @@ impl Editor {
         self.settle().map(drop)
     }
 
+    /// A table to change. Rows that cannot be read stay as they are, and that is reported.
+    pub(super) fn table<T: Record>(&mut self) -> Done<Arc<Table<T>>> {
+        let (table, path) = (self.settle()?.table::<T>()?, self.map.path(T::FILE));
+        if let Some(problem) = table.problem {
+            return Err(invalid(format!("`{path}` {problem}")).next("Mend the file first."));
+        } else if let Some(first) = table.malformed.first() {
+            let (count, line) = (table.malformed.len(), first.line);
+            let message = format!(
+                "{count} rows of `{path}`, from line {line} on, cannot be read and stay as they are"
+            );
+            self.trail.note(MAP_REFERENCE_NEEDS_REVIEW, Severity::Warning, message);
+        }
+        Ok(table)
+    }
+
     /// Changes the rows of a table for which `change`, given their index, says so. It settles, and
     /// gives their count.
     pub(super) fn edit_rows<T: Record>(
         &mut self,
         mut change: impl FnMut(usize, &T) -> Option<RowEdit>,
     ) -> Done<usize> {
-        let map = self.settle()?;
-        let table = map.table::<T>()?;
+        let (table, map) = (self.table::<T>()?, self.map.clone());
         let rows = table.rows.iter().enumerate();
         let changes: Vec<_> =
             rows.filter_map(|(index, row)| Some((row.span, change(index, &row.value)?))).collect();
@@ -249,7 +264,7 @@ impl Editor {
             map = self.settle()?;
         }
         let Some(file) = map.file(T::FILE) else { return Ok(()) };
-        let (table, edit) = (map.table::<T>()?, self.draft.edit(file)?);
+        let (table, edit) = (self.table::<T>()?, self.draft.edit(file)?);
         let lines = rows.join(edit.newline());
         match table.terminator.as_ref().map(|row| row.span.start) {
             Some(start) => edit.replace(Span { start, end: start }, lines + edit.newline()),

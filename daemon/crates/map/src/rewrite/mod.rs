@@ -72,10 +72,10 @@ pub(crate) fn tool() -> Tool {
         .example(r#"{"operations": [{"kind": "update_state", "stateId": 3, "changes": {"manpower": 180000, "cores": ["FEN", "VAL"]}}, {"kind": "add_railway", "level": 1, "provinces": [5, 6]}], "apply": false}"#)
         .topic("operations", include_str!("operations.md"))
         .topic("distribution", include_str!("distribution.md"))
+        // Old faults never block, so no baseline is needed.
+        .ignores(&["baselineFingerprint"])
         .shorthands(|arguments| {
             rename_field(arguments, &["ops", "operation"], "operations");
-            // Old faults never block, so no baseline is needed.
-            arguments.shift_remove("baselineFingerprint");
             let steps = arguments.get_mut("operations").and_then(Value::as_array_mut);
             for step in steps.into_iter().flatten().filter_map(Value::as_object_mut) {
                 rename_field(step, &["op"], "kind");

@@ -46,8 +46,7 @@ pub(super) struct Regenerate {
 impl Editor {
     /// The rows in these provinces of one state go to another, and both get what they then lack.
     pub(super) fn move_positions(&mut self, [source, target]: [Id; 2], provinces: &[Id]) -> Done {
-        let map = self.settle()?;
-        let table = map.table::<Building>()?;
+        let (table, map) = (self.table::<Building>()?, self.map.clone());
         if map.file(Building::FILE).is_none() && !hoi4d_check::has_every_layer(&map.snapshot) {
             let message = "no loaded layer has `map/buildings.txt`, so its rows could not follow their provinces".into();
             self.trail.note(MAP_INCOMPLETE, Severity::Warning, message);

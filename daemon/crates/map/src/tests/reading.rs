@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use hoi4d_scene::{Art, Output};
 use serde_json::json;
 
 use super::{FENS, Island};
+use crate::bitmap::Bounds;
+use crate::draw::{Drawing, Layer};
 use crate::ground::Ground;
 use crate::map::Map;
 
@@ -130,6 +133,29 @@ fn layers_and_overlays_each_change_the_picture() {
         .unwrap();
     assert_eq!(reply.data["window"], json!({"x": 94, "y": 126, "width": 68, "height": 36}));
     assert!(String::from_utf8_lossy(&reply.artifacts[0].bytes).contains("Eelmarket"));
+}
+
+#[test]
+fn a_click_in_the_navigator_finds_the_province_under_it() {
+    let map = Map::of(&Island::new("").0).unwrap();
+    let (ground, art) = (Ground::required(&map).unwrap(), Art::new(&map.snapshot));
+    let window = Bounds { x: 90, y: 100, width: 61, height: 50 };
+    let drawing = Drawing::new(&ground, &art, map.date(None).unwrap().0, Layer::State, &[], window);
+    let scene = drawing.unwrap().full(Some(7), &[Output::Html]).unwrap();
+    let marks = scene.mark_map.as_ref().unwrap();
+    assert_eq!(
+        [marks.width(), marks.height()].map(|it| it as f32 * 7.0),
+        [scene.bounds.width, scene.bounds.height]
+    );
+    let under = |x: u32, y: u32| {
+        let number =
+            u32::from_be_bytes(marks.pixels()[((y - 100) * marks.width() + x - 90) as usize]) >> 8;
+        &*scene.marks[number as usize - 1].id
+    };
+    assert_eq!(
+        [under(127, 127), under(127, 128), under(128, 128)],
+        ["province 2", "province 5", "province 6"]
+    );
 }
 
 #[test]

@@ -118,3 +118,20 @@ fn a_flood_of_stray_colours_is_cut_short_and_says_so() {
     assert_eq!(island.findings()["MAP_COLOR_UNDEFINED"], 200);
     assert!(messages(&island).contains("only the first 200 of 250"), "{}", messages(&island));
 }
+
+#[test]
+fn a_table_that_is_saved_wrongly_is_named_once_and_never_rewritten() {
+    let split = json!({"kind": "split_state", "provinceIds": [6]});
+    for (old, new, cause) in [(";", ",", "`;`"), ("\n", "\r", "CR alone")] {
+        let saved = |path| changed(path, |text| text.replace(old, new));
+        for path in ["map/buildings.txt", "map/adjacencies.csv"] {
+            let found = messages(&saved(path));
+            assert_eq!(found.lines().count(), 1, "{found}");
+        }
+        assert_eq!(saved("map/buildings.txt").refusal(split.clone()), "MAP_OPERATION_INVALID");
+        let error = saved(DEFINITIONS).call("map_inspect", json!({"provinceIds": [5]}));
+        assert!(error.unwrap_err().message.contains(cause));
+    }
+    let mut commas = changed("map/buildings.txt", |text| text.replace('.', ","));
+    assert_eq!(commas.apply(json!([split])), ["MAP_REFERENCE_NEEDS_REVIEW"]);
+}

@@ -4,7 +4,7 @@
 use hoi4d_rules::{CommandKind, Kind, rules};
 use hoi4d_syntax::Node;
 
-use crate::families::{ARRAY, Class, EVENT_TARGET, VARIABLE};
+use crate::families::{ARRAY, Class, EMPLOYER, EVENT_TARGET, VARIABLE};
 use crate::triggers::keyword;
 use crate::variables::{Arithmetic, Life};
 use crate::world::REST;
@@ -114,8 +114,10 @@ impl Evaluator<'_> {
         );
         if name == "set_nationality" {
             let moved = node.text_of("character").map(|it| self.entity(&it, scopes));
-            let owner = Value::Unknown(reason.clone());
-            self.write_one(moved.as_ref().unwrap_or(&scopes.this), "owner", "", owner);
+            let moved = moved.unwrap_or_else(|| scopes.this.clone());
+            if !self.starting || moved.name().is_some() {
+                self.write(&moved, EMPLOYER, "", Value::Unknown(reason.clone()));
+            }
         }
         if !self.starting {
             disturbs(name).iter().for_each(|family| self.world.doubt(family, REST, &reason));
@@ -206,7 +208,7 @@ impl Evaluator<'_> {
                 if self.starting {
                     self.world.close(&id);
                 }
-                self.write_one(&Entity::Character(id), "owner", "", this.clone().into());
+                self.write(&Entity::Character(id), EMPLOYER, "", this.clone().into());
                 self.hold("has_character", "", true, node, scopes);
             }
             "retire_character" => self.hold("has_character", "", false, node, scopes),

@@ -108,7 +108,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(crate) fn write_one(&mut self, entity: &Entity, family: &str, member: &str, value: Value) {
+    fn write_one(&mut self, entity: &Entity, family: &str, member: &str, value: Value) {
         let entity = if is_global(family) { &Entity::Global } else { entity };
         if let Entity::Unknown(reason) = entity {
             self.writes += u64::from(member != REST && !self.world.lists("", family, member));
@@ -116,7 +116,11 @@ impl Evaluator<'_> {
         }
         let Some(name) = entity.name() else { return };
         let before = self.world.get(name, family, member);
-        let after = self.under_doubt(before.as_ref().filter(|_| member != REST), value);
+        let mut after = self.under_doubt(before.as_ref().filter(|_| member != REST), value);
+        // A scenario's facts come after history, so only this fact's own key could settle it.
+        if self.starting && matches!(after, Value::Unknown(_)) {
+            after = Value::Unknown(self.missing(entity, family, member));
+        }
         self.writes += u64::from(differs(before.as_ref(), &after));
         if self.journal.is_some() {
             let key = Key::new(entity, family, if member == REST { "" } else { member });

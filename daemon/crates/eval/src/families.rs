@@ -9,6 +9,8 @@ pub(crate) const ARRAY: &str = "array";
 pub(crate) const FLAG: &str = "flag";
 /// The day on which each flag was set, counted from the scenario's first day.
 pub(crate) const FLAG_DAY: &str = "flag_day";
+/// The `owner` of a character. It is apart from a state's, so that doubt about one spares the other.
+pub(crate) const EMPLOYER: &str = "employer";
 pub(crate) const EVENT_TARGET: &str = "event_target";
 
 /// From the least disturbed by effects to the most.
@@ -82,6 +84,7 @@ pub(crate) fn class(family: &str) -> Class {
         | "has_character"
         | "has_active_mission"
         | "has_decision"
+        | EMPLOYER
         | "is_hired_as_advisor"
         | "is_dynamic_country" => Class::Tracked,
         _ if is_quantity(family) => Class::Tracked,
@@ -133,6 +136,7 @@ pub(crate) fn is_single(family: &str) -> bool {
             | "has_autonomy_state"
             | "has_state_category"
             | "original_tag"
+            | EMPLOYER
             | "capital"
             | "owner"
             | "controller"

@@ -118,13 +118,13 @@ impl Evaluator<'_> {
         if comparisons.is_empty() {
             let (this, member) = (&scopes.this, subject.join("."));
             let is_stated = this.name().is_some_and(|it| self.world.lists(it, name, &member));
+            if is_stated || class(name) != Class::Tracked {
+                return self.fact(this, name, &member).is_set();
+            }
             // What is followed of such a set is its members, without the block's other fields.
-            return match class(name) == Class::Tracked && !is_stated {
-                true => {
-                    self.has_any(this, name).and(Truth::Unknown(self.missing(this, name, &member)))
-                }
-                false => self.fact(this, name, &member).is_set(),
-            };
+            let held = subject.iter().map(|word| self.fact(this, name, word).is_set());
+            let open = Truth::Unknown(self.missing(this, name, &member));
+            return held.fold(Truth::No, Truth::or).and(open);
         }
         comparisons.into_iter().fold(Truth::Yes, |all, test| {
             let key = test.key().map(|key| Name::from(key.text()));

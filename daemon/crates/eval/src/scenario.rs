@@ -343,7 +343,7 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    /// States a fact. A list gives the whole of a set.
+    /// States a fact. A list gives the whole of a set, and a set that is unset is empty.
     pub fn declare(&mut self, key: &Key, value: Value) {
         let Key { entity, family, member } = key;
         match &value {
@@ -354,6 +354,10 @@ impl<'a> Evaluator<'a> {
                 self.write(entity, family, member, date.value())
             }
             Value::Array(_) if &**family == VARIABLE => self.write(entity, ARRAY, member, value),
+            Value::Unset if member.is_empty() && !is_single(family) => {
+                self.reconcile(entity, family, Truth::No);
+                self.declare(key, Value::Array(Default::default()));
+            }
             Value::Array(items) if member.is_empty() => {
                 for old in
                     entity.name().map(|name| self.world.members(name, family)).unwrap_or_default()

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use hoi4d_rules::{Kind, is_tag};
 
-use crate::families::{EVENT_TARGET, canonical};
+use crate::families::{EMPLOYER, EVENT_TARGET, canonical};
 use crate::value::is_state;
 use crate::{Entity, Evaluator, Reason, Truth, Value};
 
@@ -106,6 +106,9 @@ impl Evaluator<'_> {
         } else if let Some(link) = links.into_iter().find(|link| is(link)) {
             match (&cursor.entity, link) {
                 (Entity::Country(_), "owner") => cursor.entity.clone(),
+                (entity @ Entity::Character(_), "owner") => {
+                    self.fact(entity, EMPLOYER, "").entity()
+                }
                 (entity, _) => self.fact(entity, canonical(link), "").entity(),
             }
         } else if is_state(word) {

@@ -35,6 +35,7 @@ create_faction = pact
 add_to_faction = BBB
 add_ideas = spirit
 recruit_character = anna
+set_variable = { army = num_divisions }
 1936.1.1 = { set_country_flag = dawn }
 if = { limit = { has_dlc = "Tides" } set_country_flag = tides } else = { set_country_flag = dry }
 //- mod/common/ideas/a.txt
@@ -208,6 +209,7 @@ fn what_is_not_understood_is_not_false() {
             ours,
             "`every_neighbor_country` is not modelled",
         ),
+        ("every_unit_leader = { set_nationality = BBB }", "1 = { is_owned_by = AAA }", "Yes"),
         ("", block, "No"),
         ("create_wargoal = { target = BBB type = x }", block, "needs `has_wargoal_against.BBB.x`"),
         (
@@ -242,6 +244,19 @@ fn timed_things_end_and_a_long_chain_of_events_is_not_a_recursion() {
     for holds in [true, false] {
         evaluator.advance_days(4);
         assert_eq!(evaluator.test(either.root(), &evaluator.scopes()).known(), Some(holds));
+    }
+}
+
+#[test]
+fn a_missing_fact_settles_what_lacked_it() {
+    let cases = [
+        ("check_variable = { army > 0 }", "AAA.variable.army"),
+        ("any_neighbor_country = { exists = yes }", "is_neighbor_of"),
+    ];
+    for (trigger, key) in cases {
+        check(start(), "", &[(trigger, &format!("needs `{key}`"))]);
+        let settled = json!({"actor": "AAA", "start": "1936.1.1", "state": {key: false}});
+        check(settled, "", &[(trigger, "No")]);
     }
 }
 

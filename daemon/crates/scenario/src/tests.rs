@@ -125,6 +125,7 @@ fn a_test_may_leave_kinds_out_but_may_not_assert_nothing() {
         "passed"
     );
     assert!(test(json!({"kind": "conservation", "paths": []})).is_err());
+    assert!(test(json!({"path": "has_idea", "expected": []})).is_err());
 }
 
 #[test]

@@ -148,7 +148,12 @@ impl Played<'_, '_> {
         };
         Ok(match claim {
             Claim::Equals { path, expected } | Claim::EndState { path, expected } => {
-                let actual = self.value(path, last);
+                let key = self.key(path);
+                if expected.is_array() && key.member.is_empty() {
+                    let family = &key.family;
+                    return Err(invalid(format!("assert one member at a time, as `{family}.ID`")));
+                }
+                let actual = self.worlds[last].read(&key);
                 let holds = match expected {
                     Json::Null => !actual.is_set(),
                     Json::Bool(wanted) => (!actual.equals(&Value::Unset)).is(*wanted),

@@ -67,9 +67,9 @@ fn along(range: Interval, number: f64) -> f32 {
     ((number - range.low) / (range.high - range.low).max(1e-9)).clamp(0.0, 1.0) as f32
 }
 
-/// The multiples in a range of a round step, such as 0.25 or 50, that gives three to six.
+/// The multiples in a range of a round step, such as 0.2 or 50, that gives a few.
 fn ticks(range: Interval) -> impl Iterator<Item = f64> {
-    let least = (range.high - range.low).max(1e-3) / 5.0;
+    let least = (range.high - range.low).max(1e-3) / 6.0;
     let scale = 10f64.powf(least.log10().floor());
     let steps = [1.0, 2.0, 5.0].map(|it| it * scale);
     let step = steps.into_iter().find(|&it| it >= least * 0.999).unwrap_or(10.0 * scale);
@@ -216,7 +216,13 @@ impl Plot<'_> {
         }
         let mut has_bounds = false;
         for (number, (id, values)) in shown.iter().enumerate() {
-            let colour = theme::series(number);
+            // Lines that coincide share the first one's colour, since only one of them can show.
+            let first = shown.iter().position(|it| it.1 == *values).unwrap_or(number);
+            let (colour, legend) = (theme::series(first), 8.0 + number as f32 * 22.0);
+            sheet.text(id, colour, Point::new(WIDTH + 16.0, legend), Align::Start, 320.0);
+            if first < number {
+                continue;
+            }
             let edge = |end: fn(&Interval) -> f64| {
                 positions.iter().zip(values).map(move |(&x, y)| point(x, end(y)))
             };
@@ -228,8 +234,6 @@ impl Plot<'_> {
                 sheet.scene.add(band.filled(colour.faded(0.25)).stroked(colour, 1.0));
                 has_bounds = true;
             }
-            let legend = Point::new(WIDTH + 16.0, 8.0 + number as f32 * 22.0);
-            sheet.text(id, colour, legend, Align::Start, 320.0);
         }
         sheet.finish(&[(series.len(), MAX_LINES, "lines")], has_bounds)
     }

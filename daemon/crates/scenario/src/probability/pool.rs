@@ -321,12 +321,6 @@ impl Model {
     pub(crate) fn moves(&self, state: &[f64], moves: &mut Vec<(f64, Move)>) {
         moves.clear();
         match ((state[NEXT] as usize).checked_sub(1), self.selection.mode) {
-            (None, _)
-                if self.selection.cadence.days() == Some(state[TIMER_MAX])
-                    && state[TIMER_MIN] == state[TIMER_MAX] =>
-            {
-                return moves.push((1.0, Move::Wait(state[TIMER_MAX])));
-            }
             (None, _) => {
                 let round = match self.selection.rounding {
                     Some(Rounding::Floor) => f64::floor,

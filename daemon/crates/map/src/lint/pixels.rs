@@ -55,7 +55,7 @@ pub(super) fn check(report: &mut Report<'_>) -> Result<(), SourceError> {
 
 /// The game's limits on the size of the map.
 fn loadable(header: Header) -> Result<Header, String> {
-    if header.width % 256 != 0 || header.height % 256 != 0 {
+    if !header.width.is_multiple_of(256) || !header.height.is_multiple_of(256) {
         Err(format!("is {}, and each side must be a multiple of 256", header.size()))
     } else if header.width * header.height > GAME_MAX_PIXELS {
         Err(format!("is {}, and the game loads at most {GAME_MAX_PIXELS} pixels", header.size()))

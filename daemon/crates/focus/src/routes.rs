@@ -18,55 +18,101 @@ pub(crate) struct Routes {
     pub(crate) is_complete: bool,
 }
 
+/// Focuses by their places among the goal's ancestors, which are in an order that can be taken.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Set([u64; MAX_ANCESTORS.div_ceil(64)]);
+
+/// Cheaper ones sort first, and then shorter ones.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Route {
+    /// In thousandths of a point. A cost that is not known counts as none.
+    cost: i64,
+    length: usize,
+    taken: Set,
+    /// What excludes one of those and is excluded by it.
+    barred: Set,
+}
+
 /// Nothing if there are too many focuses above it to tell.
 pub(crate) fn routes(tree: &Tree<'_>, view: &View, goal: usize) -> Option<Routes> {
     let ancestors = tree.reach(&[goal], |focus| tree.parents(focus));
     if ancestors.len() > MAX_ANCESTORS {
         return None;
     }
-    // Routes hold places in `ancestors`, so that a sorted one is in order.
-    let places: HashMap<_, _> =
-        ancestors.iter().enumerate().map(|(at, &focus)| (focus, at)).collect();
-    let cost = |route: &Vec<usize>| {
-        let costs = route.iter().map(|&at| tree.focuses[ancestors[at]].cost.unwrap_or(0.0));
-        ((costs.sum::<f64>() * 1e3) as i64, route.len())
+    let places: HashMap<usize, usize> = ancestors.iter().copied().zip(0..).collect();
+    let thousandths = |&focus: &usize| (tree.focuses[focus].cost.unwrap_or(0.0) * 1e3) as i32;
+    let costs: Vec<_> = ancestors.iter().map(thousandths).collect();
+    let (mut found, mut is_complete) = (vec![Vec::<Route>::new(); ancestors.len()], true);
+    let mut keep_cheapest = |routes: &mut Vec<Route>| {
+        routes.sort_unstable();
+        routes.dedup();
+        is_complete &= routes.len() <= KEPT;
+        routes.truncate(KEPT);
     };
-    let excluded = |at: usize| {
-        tree.exclusions[ancestors[at]].iter().filter_map(|other| places.get(other)).copied()
-    };
-    let is_possible = |route: &Vec<usize>| {
-        let is_mutual = |a: usize, b: usize| a != b && excluded(b).any(|back| back == a);
-        !route
-            .iter()
-            .any(|&a| excluded(a).any(|b| route.binary_search(&b).is_ok() && is_mutual(a, b)))
-    };
-    let (mut found, mut is_complete): (Vec<Vec<Vec<usize>>>, _) =
-        (vec![Vec::new(); ancestors.len()], true);
     for (at, &focus) in ancestors.iter().enumerate() {
         if view.is_hidden(focus) && focus != goal {
             continue;
         }
-        let mut routes = vec![vec![at]];
+        let others = tree.exclusions[focus].iter().filter(|&&other| other != focus);
+        let excluded = Set::of(others.clone().filter_map(|other| places.get(other)));
+        let mutual = others.filter(|&&other| tree.exclusions[other].contains(&focus));
+        let (taken, barred) = (Set::of([&at]), Set::of(mutual.filter_map(|it| places.get(it))));
+        let mut routes = vec![Route { cost: costs[at].into(), length: 1, taken, barred }];
         for group in tree.groups[focus].iter().filter(|group| !group.is_empty()) {
             let ways = group.iter().flat_map(|parent| &found[places[parent]]);
-            let ways: Vec<_> =
-                ways.filter(|way| excluded(at).all(|it| way.binary_search(&it).is_err())).collect();
-            let joined = routes.iter().flat_map(|route| ways.iter().map(|way| union(route, way)));
-            routes = joined.filter(is_possible).collect();
-            routes.sort_by_cached_key(|route| (cost(route), route.clone()));
-            routes.dedup();
-            is_complete &= routes.len() <= KEPT;
-            routes.truncate(KEPT);
+            let mut ways: Vec<_> =
+                ways.filter(|way| !way.taken.meets(&excluded)).copied().collect();
+            // A way that no route so far allows must not crowd out one that does.
+            ways.retain(|way| routes.iter().any(|route| !way.taken.meets(&route.barred)));
+            keep_cheapest(&mut ways);
+            let pairs = routes.iter().flat_map(|route| ways.iter().map(move |way| (route, way)));
+            routes = pairs.filter_map(|(route, way)| route.joined(way, &costs)).collect();
+            keep_cheapest(&mut routes);
         }
         found[at] = routes;
     }
-    let named = |route: &Vec<usize>| route.iter().map(|&at| ancestors[at]).collect();
+    let named = |route: &Route| route.taken.places().map(|at| ancestors[at]).collect();
     Some(Routes { routes: found[places[&goal]].iter().map(named).collect(), is_complete })
 }
 
-fn union(a: &[usize], b: &[usize]) -> Vec<usize> {
-    let mut all = [a, b].concat();
-    all.sort();
-    all.dedup();
-    all
+impl Route {
+    /// Nothing if the two exclude each other.
+    fn joined(&self, other: &Route, costs: &[i32]) -> Option<Route> {
+        if other.taken.meets(&self.barred) {
+            return None;
+        }
+        let mut joined = Route {
+            taken: self.taken.combined(&other.taken, |a, b| a | b),
+            barred: self.barred.combined(&other.barred, |a, b| a | b),
+            ..*other
+        };
+        for at in self.taken.combined(&other.taken, |own, others| own & !others).places() {
+            joined.cost += i64::from(costs[at]);
+            joined.length += 1;
+        }
+        Some(joined)
+    }
+}
+
+impl Set {
+    fn of<'a>(places: impl IntoIterator<Item = &'a usize>) -> Set {
+        let mut set = Set::default();
+        places.into_iter().for_each(|at| set.0[at / 64] |= 1 << (at % 64));
+        set
+    }
+
+    fn combined(&self, other: &Set, combine: impl Fn(u64, u64) -> u64) -> Set {
+        Set(std::array::from_fn(|word| combine(self.0[word], other.0[word])))
+    }
+
+    fn meets(&self, other: &Set) -> bool {
+        self.combined(other, |a, b| a & b) != Set::default()
+    }
+
+    fn places(self) -> impl Iterator<Item = usize> {
+        (0..).step_by(64).zip(self.0).flat_map(|(first, word)| {
+            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).map(move |it| first + it.trailing_zeros() as usize)
+        })
+    }
 }

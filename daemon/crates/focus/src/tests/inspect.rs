@@ -276,3 +276,26 @@ fn art_that_the_absent_game_may_have_is_one_note() {
     assert_eq!([&counts["FOCUS_ICON_SHINE_MISSING"], &counts["FOCUS_ICON_MISSING"]], [1, 1]);
     assert!(data["findings"].to_string().contains("`GFX_4_shine` and 2 more"));
 }
+
+#[test]
+fn a_file_that_is_there_in_two_spellings_is_one_finding() {
+    let tree = " focus = { id = a } focus = { id = b x = 2 }";
+    let twin =
+        format!("//- mod/common/national_focus/Any name.txt\nfocus_tree = {{ id = u{tree} }}");
+    let data = call(&workspace(tree, &twin), "focus_inspect", json!({"treeId": "t"})).unwrap().data;
+    assert_eq!(data["findingCounts"]["FOCUS_DUPLICATE_ID"], 1);
+}
+
+#[test]
+fn the_cheapest_of_very_many_routes_is_found() {
+    let focus = |at: usize| {
+        let above = at / 2 * 2;
+        let needs = |it| format!("prerequisite = {{ focus = f{it} focus = f{} }}", it + 1);
+        let needs = above.checked_sub(2).map(needs).unwrap_or_default();
+        format!(" focus = {{ id = f{at} cost = {} {needs} }}\n", 1 + at % 2)
+    };
+    let snapshot = workspace(&(0..200).map(focus).collect::<String>(), "");
+    let focus =
+        &call(&snapshot, "focus_inspect", json!({"focusId": "f198"})).unwrap().data["focus"];
+    assert_eq!([&focus["daysToReach"], &focus["routesComplete"]], [&json!(700.0), &json!(false)]);
+}

@@ -12,7 +12,7 @@ const KEPT: usize = 24;
 const MAX_ANCESTORS: usize = 1_000;
 
 pub(crate) struct Routes {
-    /// Cheapest first, each in an order in which it can be taken, and with the focus last.
+    /// Cheapest first among those inside the tree, each in an order in which it can be taken, and with the focus last.
     pub(crate) routes: Vec<Vec<usize>>,
     /// Whether no route was dropped, so that the first is the cheapest that there is.
     pub(crate) is_complete: bool,
@@ -22,9 +22,11 @@ pub(crate) struct Routes {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Set([u64; MAX_ANCESTORS.div_ceil(64)]);
 
-/// Cheaper ones sort first, and then shorter ones.
+/// The best sort first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Route {
+    /// Whether it needs a focus that the tree lacks.
+    leaves_tree: bool,
     /// In thousandths of a point. A cost that is not known counts as none.
     cost: i64,
     length: usize,
@@ -57,7 +59,9 @@ pub(crate) fn routes(tree: &Tree<'_>, view: &View, goal: usize) -> Option<Routes
         let excluded = Set::of(others.clone().filter_map(|other| places.get(other)));
         let mutual = others.filter(|&&other| tree.exclusions[other].contains(&focus));
         let (taken, barred) = (Set::of([&at]), Set::of(mutual.filter_map(|it| places.get(it))));
-        let mut routes = vec![Route { cost: costs[at].into(), length: 1, taken, barred }];
+        let leaves_tree = tree.unmet_links(focus).next().is_some();
+        let mut routes =
+            vec![Route { leaves_tree, cost: costs[at].into(), length: 1, taken, barred }];
         for group in tree.groups[focus].iter().filter(|group| !group.is_empty()) {
             let ways = group.iter().flat_map(|parent| &found[places[parent]]);
             let mut ways: Vec<_> =
@@ -82,6 +86,7 @@ impl Route {
             return None;
         }
         let mut joined = Route {
+            leaves_tree: self.leaves_tree || other.leaves_tree,
             taken: self.taken.combined(&other.taken, |a, b| a | b),
             barred: self.barred.combined(&other.barred, |a, b| a | b),
             ..*other

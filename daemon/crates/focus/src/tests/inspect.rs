@@ -176,6 +176,7 @@ fn a_route_names_what_it_does_not_account_for() {
 	focus = { id = gate cost = 1 prerequisite = { focus = root } available = { has_war = yes } }
 	focus = { id = skip cost = 1 prerequisite = { focus = gate } bypass = { has_war = no } }
 	focus = { id = stray cost = 1 prerequisite = { focus = root } prerequisite = { focus = foreign } }
+	focus = { id = either cost = 1 prerequisite = { focus = stray focus = skip } }
 ";
     let focus = |id: &str, more: &str| {
         let reply = call(&workspace(tree, more), "focus_inspect", json!({"focusId": id}));
@@ -190,6 +191,7 @@ fn a_route_names_what_it_does_not_account_for() {
     let stray = focus("stray", "");
     assert_eq!(stray["routes"][0]["needsOutsideTree"], json!(["foreign"]));
     assert_eq!(stray["daysToReach"], Value::Null);
+    assert_eq!(focus("either", "")["daysToReach"], 28.0);
     let computed = "//- mod/common/defines/a.lua\nNDefines.NFocus.FOCUS_POINT_DAYS = WEEK\n";
     assert_eq!(focus("root", computed)["days"], Value::Null);
 }

@@ -179,9 +179,11 @@ impl<'a> Evaluator<'a> {
         run: impl FnOnce(&mut Self) -> T,
     ) -> Result<T, Reason> {
         if self.depth >= MAX_DEPTH {
-            self.stop(format!("script nests or recurses more than {MAX_DEPTH} deep, at `{name}`"));
+            self.stop(format!(
+                "script nests or recurses more than {MAX_DEPTH} deep, at `{name:.80}`"
+            ));
         } else if self.fuel == 0 {
-            self.stop(format!("script does more work than {FUEL} commands, at `{name}`"));
+            self.stop(format!("script does more work than {FUEL} commands, at `{name:.80}`"));
         }
         if self.failure.is_some() {
             return Err(Reason::other("evaluation was cut short"));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use hoi4d_eval::{Evaluator, Interval, Key, Located, Scopes, Truth, Weight, brief};
+use hoi4d_eval::{Evaluator, Interval, Key, Located, Reason, Scopes, Truth, Weight, brief};
 use hoi4d_index::Snapshot;
 use hoi4d_rules::Kind;
 use hoi4d_syntax::Node;
@@ -17,6 +17,8 @@ use crate::inputs::{Caveats, cause, line_of};
 
 /// Levels of `random_list` inside `random_list` that are ranked.
 const MAX_NESTING: usize = 16;
+/// Lists in all, since each runs the effects before it afresh.
+const MAX_LISTS: usize = 256;
 
 #[derive(Clone)]
 pub(crate) struct Candidate {
@@ -220,7 +222,7 @@ impl<'a> Ranker<'_, 'a> {
             self.ranking.candidates.push(candidate);
         }
         self.pick(if is_single { Rule::Percent } else { Rule::Shares }, first, inside);
-        for (number, &entry) in entries.iter().enumerate().filter(|_| depth < MAX_NESTING) {
+        for (number, &entry) in entries.iter().enumerate() {
             let mut covered = 0;
             for inner in entry
                 .descendants()
@@ -228,6 +230,12 @@ impl<'a> Ranker<'_, 'a> {
             {
                 if inner.span().start < covered {
                     continue;
+                }
+                if depth >= MAX_NESTING || self.ranking.picks.len() >= MAX_LISTS {
+                    let cut =
+                        Reason::other("too many lists are nested, so the last are not ranked");
+                    self.ranking.caveats.lack(Some(&cut));
+                    return Ok(());
                 }
                 covered = inner.span().end;
                 let outer = self.evaluator.clone();
@@ -254,9 +262,7 @@ impl<'a> Ranker<'_, 'a> {
         let barred: Vec<usize> = (0..self.ranking.candidates.len())
             .filter(|&it| self.ranking.candidates[it].offered == Truth::No)
             .collect();
-        let doubt = hoi4d_eval::Reason::other(
-            "whether an event that cannot fire keeps its share is not known",
-        );
+        let doubt = Reason::other("whether an event that cannot fire keeps its share is not known");
         barred
             .iter()
             .for_each(|&it| self.ranking.candidates[it].offered = Truth::Unknown(doubt.clone()));

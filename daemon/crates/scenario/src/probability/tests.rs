@@ -94,6 +94,14 @@ fn odds_are_exact_or_bounded_and_a_score_is_not_one() {
 }
 
 #[test]
+fn a_ranking_says_when_it_leaves_nested_lists_out() {
+    let source =
+        format!("random_list = {{ 1 = {{ {} }} }}", "random = { chance = 5 } ".repeat(300));
+    let ranking = ranking(json!({"source": source}));
+    assert!(ranking["candidateCount"] == 256 && ranking["unresolved"].is_array(), "{ranking}");
+}
+
+#[test]
 fn a_mean_time_is_a_median_and_a_late_trigger_waits_for_its_poll() {
     let due = ranking(json!({"source": "a.2", "horizonDays": 60, "scenario": {"flags": ["due"]}}));
     assert_eq!(due["candidates"][0]["cumulativeChance"], 0.75);

@@ -39,7 +39,7 @@ impl Unit {
         match self {
             _ if !number.is_finite() => if number < 0.0 { "-∞" } else { "∞" }.into(),
             Unit::Percent if 0.0 < number && number < 0.0005 => "<0.1%".into(),
-            Unit::Percent if 0.9995 <= number && number < 1.0 => ">99.9%".into(),
+            Unit::Percent if (0.9995..1.0).contains(&number) => ">99.9%".into(),
             Unit::Percent => format!("{}%", (number * 1000.0).round() / 10.0),
             Unit::Plain => format!("{}", (number * 1000.0).round() / 1000.0),
         }

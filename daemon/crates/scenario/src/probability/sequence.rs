@@ -17,6 +17,9 @@ use crate::inputs::tidy;
 const EXACT_WORK: usize = 4_000_000;
 /// Candidates weighed by a simulation: some seconds of work.
 const SIMULATED_WORK: usize = 400_000_000;
+/// Without `samples`, a simulation that has made its fewest runs ends at this much work.
+const USUAL_WORK: usize = 3_000_000;
+const USUAL_RUNS: (usize, usize) = (1_000, 10_000);
 
 pub(crate) struct Outcome {
     selections: Vec<f64>,
@@ -108,17 +111,18 @@ impl Run<'_> {
         context: &Context<'_>,
         sampling: &Sampling,
     ) -> Result<Outcome, ToolError> {
-        let (runs, mut rng, mut moves, mut work) =
-            (sampling.samples.unwrap_or(10_000), sampling.rng(), Vec::new(), 0);
-        for done in 0..runs {
+        let (fewest, most) = sampling.samples.map_or(USUAL_RUNS, |runs| (runs, runs));
+        let (mut rng, mut moves, mut runs, mut work) = (sampling.rng(), Vec::new(), 0, 0);
+        while runs < fewest || runs < most && work < USUAL_WORK {
             context.check_cancelled()?;
-            if work > SIMULATED_WORK || done == 16 && work / 16 * runs > 2 * SIMULATED_WORK {
+            if work > SIMULATED_WORK || runs == 16 && work / 16 * fewest > 2 * SIMULATED_WORK {
                 return Err(ToolError::new(
                     PROBABILITY_SWEEP_LIMIT,
-                    format!("{runs} runs of this pool take too long"),
+                    format!("{fewest} runs of this pool take too long"),
                 )
                 .next("Lower `samples`, `horizonDays` or `maxSteps`."));
             }
+            runs += 1;
             let (mut state, mut steps) = (self.model.start.clone(), 0);
             loop {
                 self.model.moves(&state, &mut moves);

@@ -258,6 +258,8 @@ fn a_sequence_is_exact_while_small_and_simulated_beyond() {
             "{sequence}"
         );
     }
+    let long = json!({"analysis": "sequence", "customPoolManifest": manifest("state.history + (selected.id == a)"), "horizonDays": 900});
+    assert_eq!(analysis(long)["sequences"][0]["samples"], 1000);
     let broken = json!({"analysis": "sequence", "customPoolManifest": manifest("state.absent")});
     assert_eq!(
         call(MOD, "probability_analyze", broken).unwrap_err().code,

@@ -30,7 +30,7 @@ impl History {
                         + file.facts.as_ref().map_or(0, |(_, facts)| facts.size())
                 })
                 .sum();
-            *size = facts + size_of_val(last.mod_layer().files());
+            *size = facts + last.mod_layer().own_size();
         }
         self.0.push_back((snapshot.clone(), 0));
         let held = |history: &History| history.0.iter().map(|(_, size)| size).sum::<usize>();

@@ -203,7 +203,7 @@ impl Database {
         };
         let mut present: HashSet<_> = sizes(&stored).into_keys().collect();
         for layer in layers {
-            for file in layer.files() {
+            for file in layer.files().iter() {
                 if let (Some(key), Some((_, facts))) = (file.facts_key(), &file.facts)
                     && present.insert(key)
                 {

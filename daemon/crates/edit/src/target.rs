@@ -43,7 +43,7 @@ pub(crate) fn writable(snapshot: &Snapshot, argument: &str) -> Result<GamePath, 
     let respelled = folders.find_map(|folder| {
         let present = layer.files_under(folder);
         let exact = present.iter().find(|file| file.path.as_str().starts_with(folder));
-        let spelling = exact.or(present.first())?.path.as_str().get(..folder.len())?;
+        let spelling = exact.or(present.iter().next())?.path.as_str().get(..folder.len())?;
         GamePath::parse(&[spelling, &path.as_str()[folder.len()..]].concat()).ok()
     });
     Ok(respelled.unwrap_or(path))

@@ -13,43 +13,24 @@ pub(crate) type Archived = (Digest, Arc<Layer>);
 
 /// Script is held in memory, within `limit` bytes in all. Assets are read when they are needed.
 pub(crate) fn of(folder: &Layer, limit: u64) -> Option<Archived> {
-    let at_top = |extension| files_at_top(folder).find(|file| file.path.has_extension(extension));
+    let at_top = |extension| folder.files.at_top().find(|file| file.path.has_extension(extension));
     let zip = at_top("dlc").and(at_top("zip"))?;
     if let Some(known) = folder.archive.as_ref().filter(|(identity, _)| *identity == zip.identity())
     {
         return Some(known.clone());
     }
     let empty = Layer::empty(zip.path.on_disk(folder.root()), Coverage::Content);
-    let mut layer = empty.clone();
-    match read(&empty, zip, limit) {
-        Ok(whole) => layer = whole,
-        Err(error) => {
-            let cause = if let ReadError::Io(error) = error {
-                error.to_string()
-            } else {
-                "it holds too much script".into()
-            };
-            layer.unlisted.push(Notice {
-                path: zip.path.clone(),
-                reason: format!("the archive cannot be read: {cause}"),
-            });
-        }
-    }
+    let mut layer = read(&empty, zip, limit).unwrap_or_else(|error| {
+        let reason = match error {
+            ReadError::Io(error) => format!("the archive cannot be read: {error}"),
+            _ => "the archive cannot be read: it holds too much script".into(),
+        };
+        let mut layer = empty;
+        layer.unlisted.push(Notice { path: zip.path.clone(), reason });
+        layer
+    });
     layer.is_archive = true;
     Some((zip.identity(), Arc::new(layer)))
-}
-
-/// It steps over each folder at once, because it runs after every save.
-fn files_at_top(layer: &Layer) -> impl Iterator<Item = &Arc<File>> {
-    let mut rest = layer.files();
-    std::iter::from_fn(move || {
-        loop {
-            let (file, later) = rest.split_first()?;
-            rest = later;
-            let Some((folder, _)) = file.path.as_str().split_once('/') else { return Some(file) };
-            rest = &later[later.partition_point(|next| next.path.is_under(folder))..];
-        }
-    })
 }
 
 fn read(empty: &Layer, zip: &File, mut room: u64) -> Result<Layer, ReadError> {

@@ -38,6 +38,11 @@ impl File {
         File { path, stamp, hash: None, facts: None, held: None, problem }
     }
 
+    /// Its size, if it was read.
+    pub(crate) fn text_bytes(&self) -> u64 {
+        self.hash.map_or(0, |_| self.stamp.size)
+    }
+
     pub fn held_bytes(&self) -> u64 {
         self.held.as_ref().map_or(0, |content| content.len() as u64)
     }

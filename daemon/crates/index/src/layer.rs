@@ -9,6 +9,7 @@ use hashbrown::HashSet;
 use hoi4d_layers::{Coverage, Descriptor, GamePath, Notice};
 use hoi4d_syntax::fold_hash;
 
+use crate::file_list::{FileList, Files};
 use crate::names::{NameTable, Side, name_count};
 use crate::{Digest, File};
 
@@ -19,8 +20,7 @@ const MAX_RECENT_NAMES: usize = 80_000;
 pub struct Layer {
     root: PathBuf,
     coverage: Coverage,
-    /// Sorted by path.
-    files: Vec<Arc<File>>,
+    pub(crate) files: FileList,
     /// Hashes of every path that is or was here: a quick way to rule one out.
     paths: Arc<HashSet<u32>>,
     settled: Arc<NameTable>,
@@ -30,6 +30,8 @@ pub struct Layer {
     recent: Arc<NameTable>,
     digest: Digest,
     text_bytes: u64,
+    /// The size of the content that stays in memory.
+    pub(crate) held_bytes: u64,
     descriptor: Descriptor,
     pub(crate) unlisted: Vec<Notice>,
     unread: Vec<Notice>,
@@ -43,7 +45,7 @@ impl Layer {
         Layer {
             root,
             coverage,
-            files: Vec::new(),
+            files: FileList::default(),
             paths: Arc::default(),
             settled: Arc::default(),
             retired: Vec::new(),
@@ -51,6 +53,7 @@ impl Layer {
             recent: Arc::default(),
             digest: Digest::default(),
             text_bytes: 0,
+            held_bytes: 0,
             descriptor: Descriptor::default(),
             unlisted: Vec::new(),
             unread: Vec::new(),
@@ -62,7 +65,6 @@ impl Layer {
     /// This layer with files replaced, added or, where there is none, removed.
     pub fn with(&self, changes: BTreeMap<GamePath, Option<Arc<File>>>) -> Layer {
         let mut next = self.clone();
-        let mut unchanged = std::mem::take(&mut next.files).into_iter();
         let mut recent: Vec<_> = self
             .recent
             .files
@@ -71,22 +73,11 @@ impl Layer {
             .cloned()
             .collect();
         next.unread.retain(|notice| !changes.contains_key(&notice.path));
-        next.files.reserve(unchanged.len() + changes.len());
-        for (path, file) in changes {
-            let rest = unchanged.as_slice();
-            let first_is_later = rest.first().is_none_or(|first| first.path >= path);
-            let before =
-                if first_is_later { 0 } else { rest.partition_point(|own| own.path < path) };
-            next.files.extend(unchanged.by_ref().take(before));
-            if unchanged.as_slice().first().is_some_and(|old| old.path == path) {
-                unchanged.next().into_iter().for_each(|old| next.forget(&old));
-            }
-            if let Some(file) = file {
-                recent.extend(file.facts.is_some().then(|| file.clone()));
-                next.add(file);
-            }
+        for file in changes.values().flatten() {
+            recent.extend(file.facts.is_some().then(|| file.clone()));
+            next.add(file);
         }
-        next.files.extend(unchanged);
+        next.files = self.files.with(changes, |old| next.forget(old));
         next.index_names(recent);
         next.descriptor = next.read_descriptor();
         next
@@ -94,7 +85,8 @@ impl Layer {
 
     fn forget(&mut self, file: &File) {
         self.digest.toggle(file.identity());
-        self.text_bytes -= file.hash.map_or(0, |_| file.stamp.size);
+        self.text_bytes -= file.text_bytes();
+        self.held_bytes -= file.held_bytes();
         if let Ok(index) = self.settled.files.binary_search_by(|own| own.path.cmp(&file.path))
             && !std::mem::replace(&mut self.retired[index], true)
         {
@@ -102,9 +94,10 @@ impl Layer {
         }
     }
 
-    fn add(&mut self, file: Arc<File>) {
+    fn add(&mut self, file: &File) {
         self.digest.toggle(file.identity());
-        self.text_bytes += file.hash.map_or(0, |_| file.stamp.size);
+        self.text_bytes += file.text_bytes();
+        self.held_bytes += file.held_bytes();
         let hash = fold_hash(file.path.as_str().as_bytes());
         if !self.paths.contains(&hash) {
             Arc::make_mut(&mut self.paths).insert(hash);
@@ -112,13 +105,12 @@ impl Layer {
         if let Some(reason) = file.problem.clone() {
             self.unread.push(Notice { path: file.path.clone(), reason });
         }
-        self.files.push(file);
     }
 
     fn index_names(&mut self, mut recent: Vec<Arc<File>>) {
         let names: usize = recent.iter().map(|file| name_count(file)).sum();
         if names.max(self.retired_names) > MAX_RECENT_NAMES || self.settled.files.is_empty() {
-            let indexed = self.files.iter().filter(|file| file.facts.is_some());
+            let indexed = self.files().iter().filter(|file| file.facts.is_some());
             self.settled = Arc::new(NameTable::new(indexed.cloned().collect()));
             (self.retired, self.retired_names) = (vec![false; self.settled.files.len()], 0);
             recent.clear();
@@ -133,7 +125,7 @@ impl Layer {
             |file: &&Arc<File>| file.held.is_some() && file.path.has_extension("mod");
         let named = self.files_at("descriptor.mod").first();
         let content = named
-            .or_else(|| self.files.iter().find(is_candidate))
+            .or_else(|| self.files.at_top().find(is_candidate))
             .and_then(|file| file.held.clone());
         content.map(Descriptor::parse).unwrap_or_default()
     }
@@ -146,32 +138,24 @@ impl Layer {
         self.coverage
     }
 
-    /// Sorted by path.
-    pub fn files(&self) -> &[Arc<File>] {
-        &self.files
+    pub fn files(&self) -> Files<'_> {
+        self.files.all()
     }
 
     /// The files at a path, in any letter case.
     #[inline]
     pub fn files_at(&self, path: &str) -> &[Arc<File>] {
-        if !self.paths.contains(&fold_hash(path.as_bytes())) {
-            return &[];
-        }
-        let rest = self.files_from(path);
-        &rest[..rest.iter().take_while(|file| file.path.compare_folded(path).is_eq()).count()]
+        if self.paths.contains(&fold_hash(path.as_bytes())) { self.files.at(path) } else { &[] }
     }
 
     /// The files in a folder, at any depth.
-    pub fn files_under(&self, folder: &str) -> &[Arc<File>] {
-        if folder.is_empty() {
-            return &self.files;
-        }
-        let rest = self.files_from(&format!("{folder}/"));
-        &rest[..rest.partition_point(|file| file.path.is_under(folder))]
+    pub fn files_under(&self, folder: &str) -> Files<'_> {
+        if folder.is_empty() { self.files() } else { self.files.under(folder) }
     }
 
-    fn files_from(&self, path: &str) -> &[Arc<File>] {
-        &self.files[self.files.partition_point(|file| file.path.compare_folded(path).is_lt())..]
+    /// About what this layer holds, beside its changed files, that the next one does not share.
+    pub fn own_size(&self) -> usize {
+        self.files.own_size() + size_of_val(&self.retired[..])
     }
 
     /// Equal for layers with the same paths and content, however they came about.

@@ -91,11 +91,10 @@ impl Loader {
         let latest: BTreeMap<_, _> =
             changes.into_iter().map(|change| (change.path, change.stamp)).collect();
         let (mut files, mut texts) = (Vec::new(), Vec::new());
-        let mut bytes = layer.text_bytes();
-        let mut held: u64 = layer.files().iter().map(|file| file.held_bytes()).sum();
+        let (mut bytes, mut held) = (layer.text_bytes(), layer.held_bytes);
         for (path, stamp) in latest {
             let old = layer.files_at(path.as_str()).iter().find(|old| old.path == path);
-            bytes -= old.filter(|old| old.hash.is_some()).map_or(0, |old| old.stamp.size);
+            bytes -= old.map_or(0, |old| old.text_bytes());
             held -= old.map_or(0, |old| old.held_bytes());
             let class = stamp.and_then(|_| class_of(layer.coverage(), &path));
             let is_text = class.is_some()

@@ -153,6 +153,16 @@ impl Snapshot {
         self.files_at(path).next()
     }
 
+    /// The same, unless a `replace_path` keeps the game from loading it.
+    pub fn loaded_file(&self, path: &str) -> Option<SourceFile<'_>> {
+        self.file(path).filter(|file| !file.is_hidden())
+    }
+
+    /// The mod's own file with exactly this spelling.
+    pub fn mod_file(&self, path: &str) -> Option<SourceFile<'_>> {
+        self.file(path).filter(|file| file.is_in_mod() && file.path().as_str() == path)
+    }
+
     /// Documentation in any layer. A mod's copy of the game's own pages is not the game's word.
     pub fn documents(&self) -> impl Iterator<Item = (DocumentSource, SourceFile<'_>)> {
         self.0.mounts.iter().enumerate().flat_map(move |(order, mount)| {
@@ -163,7 +173,7 @@ impl Snapshot {
                 (_, RootKind::Mod) => &["hoi4_wiki", "paradox_wiki", "script_docs"],
                 _ => &[],
             };
-            let files = folders.iter().flat_map(|folder| mount.layer.files_under(folder));
+            let files = folders.iter().flat_map(|folder| mount.layer.files_under(folder).iter());
             files.filter(|file| file.facts.is_none()).filter_map(move |file| {
                 Some((coverage.document_source(&file.path)?, SourceFile::new(self, order, file)))
             })
@@ -188,22 +198,10 @@ impl Snapshot {
         if self.0.mounts.len() != earlier.0.mounts.len() || !pairs().all(same_place) {
             return None;
         }
-        let mut changed = Vec::new();
-        for (now, then) in pairs().filter(|(a, b)| a.layer.digest() != b.layer.digest()) {
-            let mut old = then.layer.files().iter().peekable();
-            for file in now.layer.files() {
-                if old.next_if(|old| Arc::ptr_eq(old, file)).is_some() {
-                    continue;
-                }
-                let gone = std::iter::from_fn(|| old.next_if(|old| old.path < file.path));
-                changed.extend(gone.map(|old| old.path.clone()));
-                let before = old.next_if(|old| old.path == file.path);
-                if before.is_none_or(|before| before.identity() != file.identity()) {
-                    changed.push(file.path.clone());
-                }
-            }
-            changed.extend(old.map(|old| old.path.clone()));
-        }
+        let differing = pairs().filter(|(a, b)| a.layer.digest() != b.layer.digest());
+        let paths =
+            differing.flat_map(|(now, then)| now.layer.files.differences(&then.layer.files));
+        let mut changed: Vec<_> = paths.cloned().collect();
         changed.sort();
         changed.dedup();
         Some(changed)

@@ -79,7 +79,8 @@ pub(crate) fn assemble<E>(
 
 /// By the number in the name of each DLC's `.dlc` file, then by folder.
 fn dlc_folders(game: &Layer) -> Vec<GamePath> {
-    let files = ["dlc", "integrated_dlc"].into_iter().flat_map(|folder| game.files_under(folder));
+    let files =
+        ["dlc", "integrated_dlc"].into_iter().flat_map(|folder| game.files_under(folder).iter());
     let mut found: Vec<(Option<u32>, GamePath)> = files
         .filter(|file| file.path.is_dlc_descriptor())
         .filter_map(|file| {

@@ -1,5 +1,6 @@
 //! Benchmarks of the real programs on real mods. `docs/performance.md` says how to run them.
 
+mod calls;
 mod corpus;
 #[path = "../../tests/programs/damage.rs"]
 mod damage;

@@ -13,6 +13,8 @@ use crate::codes::{CONFIG_INVALID, CONFIG_READ_FAILED};
 
 const LARGEST_FILE: usize = 4 << 20;
 
+const SLASH_ADVICE: &str = r"write a path with / or \\";
+
 /// A config file and its last reading.
 pub(crate) struct ConfigFile {
     path: PathBuf,
@@ -84,7 +86,7 @@ fn parse(bytes: &[u8], folder: &Path, role: Role) -> Result<Config, String> {
         return Err("the file looks like UTF-16; save it as UTF-8".to_owned());
     }
     let file: Value = serde_json::from_slice(bytes).map_err(|error| match error.to_string() {
-        text if text.contains("escape") => format!(r"{text}; write a path with / or \\"),
+        text if text.contains("escape") => format!("{text}; {SLASH_ADVICE}"),
         text => text,
     })?;
     if !file.is_object() {
@@ -93,6 +95,7 @@ fn parse(bytes: &[u8], folder: &Path, role: Role) -> Result<Config, String> {
     let without_effect = keys::review(&file)?;
     let mut config: Config = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
     check(&config)?;
+    check_paths(&mut config)?;
     if !without_effect.is_empty() {
         config
             .notes
@@ -147,6 +150,21 @@ fn check(config: &Config) -> Result<(), String> {
     config.http.check()
 }
 
+/// JSON takes the single backslashes of `D:\temp\new` for a tab and a line break.
+fn check_paths(config: &mut Config) -> Result<(), String> {
+    let mut paths: Vec<_> = config.paths_mut().iter().map(|it| it.display().to_string()).collect();
+    let ignores = config.ignore.iter().chain(config.workspaces.iter().flat_map(|it| &it.ignore));
+    paths.extend(ignores.filter_map(|ignore| ignore.path.clone()));
+    for workspace in &config.workspaces {
+        let replaced = workspace.dependencies.iter().flat_map(|it| &it.replace_paths);
+        paths.extend(replaced.chain(&workspace.replace_paths).cloned());
+    }
+    match paths.iter().find(|path| path.contains(char::is_control)) {
+        Some(path) => Err(format!("{path:?} holds a control character; {SLASH_ADVICE}")),
+        None => Ok(()),
+    }
+}
+
 /// Makes every path absolute: `~` is the user's home, and the rest start from the file's folder.
 fn anchor_paths(config: &mut Config, folder: &Path) {
     for path in config.paths_mut() {
@@ -170,6 +188,8 @@ mod tests {
             (r#"{"gameroot": "x"}"#, "`gameroot`; the nearest known key is `gameRoot`"),
             (r#"{"workspaces": [{"id": "a", "rot": "x"}]}"#, "`workspaces.rot`; the nearest"),
             (r#"{"gameRoot": "C:\Games"}"#, "write a path with /"),
+            (r#"{"gameRoot": "D:\temp\new"}"#, "write a path with /"),
+            (r#"{"ignore": [{"path": "events\test"}]}"#, "write a path with /"),
             (r#"{"scanMaxFiles": "many"}"#, "line 1"),
             (r#"{"version": 2}"#, "reads version 1"),
             (r#"{"jobDeadlineSeconds": -1}"#, "must lie between"),

@@ -174,10 +174,12 @@ fn reports_in_each_format() {
             "healthy"
         );
     }
-    let ignores = vec![Ignore { code: Some("REF_*".into()), path: Some("common".into()) }];
-    let silenced =
-        try_call(&Memory { ignores, ..Memory::default() }, &faulty, "mod_health", json!({}));
-    assert_eq!(silenced.unwrap()["verdict"], "healthy");
+    for path in ["common", "/common/", r".\Common\"] {
+        let ignores = vec![Ignore { code: Some("REF_*".into()), path: Some(path.into()) }];
+        let silenced =
+            try_call(&Memory { ignores, ..Memory::default() }, &faulty, "mod_health", json!({}));
+        assert_eq!(silenced.unwrap()["verdict"], "healthy");
+    }
     assert_eq!(call(&faulty, "mod_health", json!({}))["problems"][0]["code"], "REF_UNKNOWN_EFFECT");
 }
 

@@ -72,23 +72,24 @@ impl Finding {
     pub fn new(
         rule: &'static Rule,
         file: SourceFile<'_>,
+        place: (Span, u32),
+        subject: impl Into<Arc<str>>,
+        message: impl Into<Arc<str>>,
+    ) -> Finding {
+        let owner = Finding::owner_at(file, place.0);
+        Finding { owner, ..Finding::at(rule, file.path().clone(), place, subject, message) }
+    }
+
+    /// The same without an owner, for text that may be in no file.
+    pub fn at(
+        rule: &'static Rule,
+        path: GamePath,
         (span, line): (Span, u32),
         subject: impl Into<Arc<str>>,
         message: impl Into<Arc<str>>,
     ) -> Finding {
-        let (path, subject, message) = (file.path().clone(), subject.into(), message.into());
-        let owner = Finding::owner_at(file, span);
-        Finding {
-            rule,
-            severity: rule.severity,
-            path,
-            span,
-            line,
-            subject,
-            message,
-            owner,
-            near: None,
-        }
+        let (severity, subject, message) = (rule.severity, subject.into(), message.into());
+        Finding { rule, severity, path, span, line, subject, message, owner: 0, near: None }
     }
 
     /// A finding about a whole definition, placed at its start.
@@ -146,7 +147,10 @@ pub struct Ignore {
 
 impl Ignore {
     pub fn covers(&self, finding: &Finding) -> bool {
-        let has_path = |path: &str| finding.path.is_within(path.trim_matches('/'));
+        let has_path = |path: &str| {
+            let path = GamePath::parse(path.trim_start_matches(['/', '\\']));
+            path.is_ok_and(|path| finding.path.is_within(path.as_str()))
+        };
         self.covers_code(finding.code()) && self.path.as_deref().is_none_or(has_path)
     }
 

@@ -9,16 +9,13 @@ use anyhow::{Context as _, anyhow};
 use hoi4d_protocol::Home;
 use serde_json::{Value, json};
 
-use super::request::{self, RootFlags};
+use super::request::{self, ModFlags};
 
 /// How often `--watch` asks the daemon whether anything changed.
 const WATCH_INTERVAL: Duration = Duration::from_millis(400);
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The mod [default: the one that holds the working directory]
-    #[arg(value_name = "MOD", conflicts_with = "mod_root")]
-    folder: Option<PathBuf>,
     #[arg(long, default_value = "text", value_parser = ["text", "json", "sarif", "github"])]
     format: String,
     /// Leave out the findings that this file lists: a baseline, or a report in JSON
@@ -30,15 +27,11 @@ pub(super) struct Arguments {
     /// Check again after every change
     #[arg(long, conflicts_with = "no_daemon")]
     watch: bool,
-    /// Check in this process, and leave nothing behind
-    #[arg(long)]
-    no_daemon: bool,
     #[command(flatten)]
-    roots: RootFlags,
+    target: ModFlags,
 }
 
-pub(super) fn run(home: &Home, mut arguments: Arguments) -> ExitCode {
-    arguments.roots.mod_root = arguments.folder.take().or(arguments.roots.mod_root);
+pub(super) fn run(home: &Home, arguments: Arguments) -> ExitCode {
     check(home, &arguments).unwrap_or_else(request::could_not_run)
 }
 
@@ -75,7 +68,7 @@ fn check(home: &Home, arguments: &Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn call(home: &Home, arguments: &Arguments, query: Value) -> anyhow::Result<Value> {
-    request::whole(home, &arguments.roots, arguments.no_daemon, "mod_health", query)
+    arguments.target.call(home, "mod_health", query)
 }
 
 fn report_in(envelope: &Value) -> &str {
@@ -84,7 +77,7 @@ fn report_in(envelope: &Value) -> &str {
 
 /// GitHub finds a file from the repository's top, so a mod that is named from there stays in the path.
 fn from_working_directory(annotations: &str, arguments: &Arguments) -> String {
-    let folder = arguments.roots.mod_root.iter().filter(|root| root.is_relative());
+    let folder = arguments.target.root().into_iter().filter(|root| root.is_relative());
     let names = folder.flat_map(|root| root.components()).filter(|part| *part != Component::CurDir);
     let folder: String = names.map(|name| format!("{}/", name.as_os_str().display())).collect();
     let start = format!(" file={}", hoi4d_health::github_property(&folder));

@@ -31,6 +31,38 @@ pub(super) struct RootFlags {
     pub(super) config: Option<PathBuf>,
 }
 
+/// The arguments of a command that judges a whole mod.
+#[derive(clap::Args)]
+pub(super) struct ModFlags {
+    /// The mod [default: the one that holds the working directory]
+    #[arg(value_name = "MOD", conflicts_with = "mod_root")]
+    folder: Option<PathBuf>,
+    /// Run in this process, and leave nothing behind
+    #[arg(long)]
+    no_daemon: bool,
+    #[command(flatten)]
+    roots: RootFlags,
+}
+
+impl ModFlags {
+    /// The mod's folder, as it was given.
+    pub(super) fn root(&self) -> Option<&PathBuf> {
+        self.folder.as_ref().or(self.roots.mod_root.as_ref())
+    }
+
+    /// The uncut envelope of a call that must succeed.
+    pub(super) fn call(&self, home: &Home, tool: &str, arguments: Value) -> anyhow::Result<Value> {
+        let request = Request { tool: tool.into(), arguments, delivery: Delivery::Whole };
+        let options = RootFlags { mod_root: self.root().cloned(), ..self.roots.clone() }.options();
+        let envelope = match self.no_daemon {
+            true => dispatch::alone(home, options, request),
+            false => send(home, options, &request),
+        };
+        anyhow::ensure!(envelope["status"] == "ok", describe_failure(&envelope));
+        Ok(envelope)
+    }
+}
+
 impl RootFlags {
     pub(super) fn options(&self) -> ClientOptions {
         let base = ClientOptions::from_environment();
@@ -62,23 +94,6 @@ pub(super) fn send(home: &Home, options: ClientOptions, request: &Request) -> Va
     });
     bar.inspect(ProgressBar::finish_and_clear);
     envelope.unwrap_or_else(|failure| failure.envelope())
-}
-
-/// The uncut envelope of a call that must succeed, from the daemon or from this process `alone`.
-pub(super) fn whole(
-    home: &Home,
-    roots: &RootFlags,
-    alone: bool,
-    tool: &str,
-    arguments: Value,
-) -> anyhow::Result<Value> {
-    let request = Request { tool: tool.into(), arguments, delivery: Delivery::Whole };
-    let envelope = match alone {
-        true => dispatch::alone(home, roots.options(), request),
-        false => send(home, roots.options(), &request),
-    };
-    anyhow::ensure!(envelope["status"] == "ok", describe_failure(&envelope));
-    Ok(envelope)
 }
 
 /// For a command whose exit code 1 means that it ran and found faults.

@@ -8,13 +8,10 @@ use anyhow::Context;
 use hoi4d_protocol::Home;
 use serde_json::{Value, json};
 
-use super::request::{self, RootFlags};
+use super::request::{self, ModFlags};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The mod [default: the one that holds the working directory]
-    #[arg(value_name = "MOD", conflicts_with = "mod_root")]
-    folder: Option<PathBuf>,
     /// One suite, by its path in the mod [default: every tests/*.suite.json]
     #[arg(long, value_name = "PATH")]
     suite: Option<String>,
@@ -24,15 +21,11 @@ pub(super) struct Arguments {
     /// Count an unresolved case as skipped, not as failed
     #[arg(long)]
     allow_unresolved: bool,
-    /// Run in this process, and leave nothing behind
-    #[arg(long)]
-    no_daemon: bool,
     #[command(flatten)]
-    roots: RootFlags,
+    target: ModFlags,
 }
 
-pub(super) fn run(home: &Home, mut arguments: Arguments) -> ExitCode {
-    arguments.roots.mod_root = arguments.folder.take().or(arguments.roots.mod_root);
+pub(super) fn run(home: &Home, arguments: Arguments) -> ExitCode {
     test(home, &arguments).unwrap_or_else(request::could_not_run)
 }
 
@@ -40,13 +33,7 @@ fn test(home: &Home, arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let (mut cases, mut query) =
         (Vec::new(), json!({"suitePath": arguments.suite, "maxCases": 256}));
     loop {
-        let envelope = request::whole(
-            home,
-            &arguments.roots,
-            arguments.no_daemon,
-            "scenario_test",
-            query.clone(),
-        )?;
+        let envelope = arguments.target.call(home, "scenario_test", query.clone())?;
         cases.extend(envelope["data"]["cases"].as_array().into_iter().flatten().cloned());
         query["continuation"] = envelope["data"]["continuation"].clone();
         if query["continuation"].is_null() {

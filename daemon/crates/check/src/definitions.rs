@@ -66,8 +66,7 @@ impl Pass<'_> {
         else {
             return;
         };
-        let name = self.path.name().to_ascii_lowercase();
-        if !Language::all().any(|language| name.contains(&format!("l_{}", language.name()))) {
+        if !Language::all().any(|language| language.is_named_in(self.path.name())) {
             let message =
                 "the file's name holds no language such as `l_english`, so the game skips it";
             self.report(LOCALISATION_BAD_LANGUAGE, (Span::default(), 1), "name", message);
@@ -180,20 +179,15 @@ impl Pass<'_> {
         };
         let is_meant = match kind {
             Kind::LOCALISATION => {
-                replaces_text(found) != replaces_text(earlier) && is_same_layer
-                    || replaces_text(found) && !is_same_layer
+                let [own, other] = [found, earlier].map(|text| text.file.path().replaces_texts());
+                if is_same_layer { own != other } else { own }
             }
             _ => !is_same_layer && kind.duplicates() == Duplicates::Last && wins(),
         };
         if is_meant {
             return;
         }
-        let noun = if kind == Kind::LOCALISATION {
-            "text key".into()
-        } else {
-            kind.name().replace('_', " ")
-        };
-        let (path, line) = (earlier.file.path(), earlier.line());
+        let (noun, path, line) = (kind.noun(), earlier.file.path(), earlier.line());
         let (rule, message) = match is_same_layer {
             true => (
                 LINT_DUPLICATE_DEFINITION,
@@ -216,10 +210,6 @@ impl Pass<'_> {
             finding.severity = Severity::Warning;
         }
     }
-}
-
-fn replaces_text(text: Definition<'_>) -> bool {
-    text.file.path().folder().split('/').any(|folder| folder.eq_ignore_ascii_case("replace"))
 }
 
 /// The start of a definition: its id where that comes first, and otherwise its first byte.

@@ -41,7 +41,7 @@ pub(crate) fn affected(
         impact.patterns.extend(own.iter().filter(|pattern| other.binary_search(pattern).is_err()));
     }
     for path in &changed {
-        let (old, new) = (mod_file(before, path), mod_file(after, path));
+        let (old, new) = (before.mod_file(path.as_str()), after.mod_file(path.as_str()));
         let mut surplus = HashMap::new();
         for (snapshot, file, sign) in [(before, old, -1), (after, new, 1)] {
             let lower = snapshot.files_at(path.as_str()).filter(|lower| !lower.is_in_mod());
@@ -62,11 +62,6 @@ pub(crate) fn affected(
     }
     impact.paths.extend(changed);
     Ok(Some(impact.holders(after)))
-}
-
-/// The mod's own file at exactly this path.
-pub(crate) fn mod_file<'a>(snapshot: &'a Snapshot, path: &GamePath) -> Option<SourceFile<'a>> {
-    snapshot.files_at(path.as_str()).find(|file| file.is_in_mod() && file.path() == path)
 }
 
 /// A file's definitions, and its untyped mentions, which may be writes.

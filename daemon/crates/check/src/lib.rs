@@ -79,7 +79,7 @@ impl<'a> Checker<'a> {
         let base = |snapshot: &Snapshot| -> Result<Vec<Finding>, SourceError> {
             let mut files: Vec<_> = match &affected {
                 Some(paths) => {
-                    paths.iter().filter_map(|path| impact::mod_file(snapshot, path)).collect()
+                    paths.iter().filter_map(|path| snapshot.mod_file(path.as_str())).collect()
                 }
                 None => snapshot.mod_files().collect(),
             };

@@ -108,7 +108,7 @@ impl Pass<'_> {
             dropped.extend(first.map(|used| (found, used)));
         }
         let Some(&(found, used)) = dropped.first() else { return };
-        let (layer, noun) = (&used.file.mount().name, found.kind().name().replace('_', " "));
+        let (layer, noun) = (&used.file.mount().name, found.kind().noun());
         let others = match dropped.len() - 1 {
             0 => String::new(),
             more => format!(", and {more} more in use"),

@@ -79,23 +79,11 @@ impl<'a> Pass<'a> {
     pub(crate) fn report(
         &mut self,
         rule: &'static Rule,
-        (span, line): (Span, u32),
+        place: (Span, u32),
         subject: impl Into<Arc<str>>,
         message: impl Into<Arc<str>>,
     ) -> &mut Finding {
-        let (path, subject, message) = (self.path.clone(), subject.into(), message.into());
-        let finding = Finding {
-            rule,
-            severity: rule.severity,
-            path,
-            span,
-            line,
-            subject,
-            message,
-            owner: 0,
-            near: None,
-        };
-        self.findings.push_mut(finding)
+        self.findings.push_mut(Finding::at(rule, self.path.clone(), place, subject, message))
     }
 
     /// The entry with a guessed scope whose key is at `key`.

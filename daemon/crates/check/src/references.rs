@@ -279,11 +279,7 @@ impl Pass<'_> {
             _ if target.accepts(Kind::TEXTURE) && name.contains('/') => Kind::TEXTURE,
             kinds => kinds[0],
         };
-        let noun = if kind == Kind::LOCALISATION {
-            "text key".into()
-        } else {
-            kind.name().replace('_', " ")
-        };
+        let noun = kind.noun();
         let (rule, mut message) = if !self.knowledge.is_complete(target) {
             let verb = if kind.is_written() { "sets" } else { "defines" };
             (REF_UNRESOLVED, format!("no loaded file {verb} the {noun} `{name}`"))

@@ -15,7 +15,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// A file that is copied into the mod is compared with the one that it hides.
 pub(crate) fn unified(before: &Snapshot, files: &[FileChange]) -> String {
     let one = |FileChange { path, old, new }: &FileChange| {
-        let hidden = || before.file(path.as_str()).filter(|file| !file.is_hidden())?.read().ok();
+        let hidden = || before.loaded_file(path.as_str())?.read().ok();
         let old = old.clone().or_else(hidden);
         let name = |content: &Option<_>, side| {
             content.as_ref().map_or("/dev/null".into(), |_| format!("{side}/{path}"))

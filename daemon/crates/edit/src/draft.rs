@@ -87,7 +87,7 @@ impl Draft {
     pub fn write(&mut self, path: &str, content: impl Into<Bytes>) -> Result<GamePath, ToolError> {
         let path = writable(&self.settled, path)?;
         // A file at a lower file's path hides all of it.
-        let hidden = self.settled.file(path.as_str()).filter(|file| !file.is_hidden());
+        let hidden = self.settled.loaded_file(path.as_str());
         hidden.map(|file| self.path_for(file)).transpose()?;
         self.pending.insert(path.clone(), Pending::Whole(Some(content.into())));
         Ok(path)
@@ -117,7 +117,7 @@ impl Draft {
     ) -> Result<(Snapshot, GamePath), ToolError> {
         let snapshot = self.settle()?;
         let path = writable(&snapshot, path)?;
-        if snapshot.file(path.as_str()).is_none_or(SourceFile::is_hidden) {
+        if snapshot.loaded_file(path.as_str()).is_none() {
             self.write(path.as_str(), start)?;
         }
         Ok((self.settle()?, path))
@@ -169,11 +169,7 @@ impl Draft {
         let after = self.settle()?;
         let mut files = Vec::new();
         for (path, new) in self.contents {
-            let present = self
-                .before
-                .files_at(path.as_str())
-                .find(|file| file.is_in_mod() && *file.path() == path);
-            let old = present.map(SourceFile::read).transpose()?;
+            let old = self.before.mod_file(path.as_str()).map(SourceFile::read).transpose()?;
             files.extend((old != new).then_some(FileChange { path, old, new }));
         }
         Review::new(context, self.before, after, files)

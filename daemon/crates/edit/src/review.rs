@@ -74,11 +74,7 @@ impl Review {
         let describe = |FileChange { path, old, new }: &FileChange| {
             let action = match (old, new) {
                 (_, None) => "remove",
-                (None, _)
-                    if self.before.file(path.as_str()).is_some_and(|file| !file.is_hidden()) =>
-                {
-                    "copy"
-                }
+                (None, _) if self.before.loaded_file(path.as_str()).is_some() => "copy",
                 (None, _) => "create",
                 _ => "change",
             };

@@ -55,10 +55,12 @@ impl Draft {
             active.retain(|found| found.language() == Some(language));
             let mut own = active.iter().filter(|found| found.file.is_in_mod()).peekable();
             if own.peek().is_none() && !active.is_empty() {
-                let chosen = file.filter(|file| is_in_replace(file)).map(String::from);
-                let path = chosen.unwrap_or_else(|| {
-                    self.own_path(&format!("localisation/{name}/replace"), &ending)
-                });
+                let chosen =
+                    file.filter(|file| GamePath::parse(file).is_ok_and(|it| it.replaces_texts()));
+                let path = chosen.map_or_else(
+                    || self.own_path(&format!("localisation/{name}/replace"), &ending),
+                    String::from,
+                );
                 by_file.entry(path).or_default().push((text, "overridden"));
             } else if active.is_empty() {
                 new.push(text);
@@ -151,14 +153,8 @@ fn prepare_end(edit: &mut FileEdit, language: Language) {
     }
 }
 
-fn is_in_replace(path: &str) -> bool {
-    path.split(['/', '\\']).any(|folder| folder.eq_ignore_ascii_case("replace"))
-}
-
 fn is_text_file(file: SourceFile<'_>, language: Language) -> bool {
-    let name = file.path().name().to_ascii_lowercase();
-    file.class() == Some(FileClass::LOCALISATION)
-        && name.contains(&format!("l_{}", language.name()))
+    file.class() == Some(FileClass::LOCALISATION) && language.is_named_in(file.path().name())
 }
 
 /// For each text, the last of the keys that share the longest prefix with it, in a sound file.

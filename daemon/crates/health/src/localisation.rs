@@ -142,12 +142,8 @@ fn one_key(
     let uses = snapshot.usages(Kind::LOCALISATION, key);
     let mut mentions: Vec<_> = uses.iter().map(|used| (used.file, used.line())).collect();
     // A focus or idea uses the keys that the game builds from its id.
-    for kind in Kind::all() {
-        let templates = kind.derives().iter().filter(|(derived, _)| *derived == Kind::LOCALISATION);
-        for id in templates.filter_map(|(_, template)| template.id_in(key)) {
-            mentions.extend(snapshot.definition(kind, id).map(|found| (found.file, found.line())));
-        }
-    }
+    let derivers = snapshot.derivers(Kind::LOCALISATION, key);
+    mentions.extend(derivers.iter().map(|found| (found.file, found.line())));
     if resolved.active.is_empty() && resolved.shadowed.is_empty() && mentions.is_empty() {
         return Err(ToolError::new(LOCALISATION_KEY_NOT_FOUND, format!("no text key `{key}`"))
             .suggest(snapshot.near_names(&[Kind::LOCALISATION], key, 3)));

@@ -244,14 +244,7 @@ fn survivors<'a>(
     rivals: &[Definition<'a>],
 ) -> Box<dyn Fn(Definition<'a>) -> bool + 'a> {
     if kind == Kind::LOCALISATION {
-        let replaces = |found: Definition<'_>| {
-            found
-                .file
-                .path()
-                .folder()
-                .split('/')
-                .any(|folder| folder.eq_ignore_ascii_case("replace"))
-        };
+        let replaces = |found: Definition<'_>| found.file.path().replaces_texts();
         let any_replaces = rivals.iter().any(|&found| replaces(found));
         return Box::new(move |found| replaces(found) || !any_replaces);
     }

@@ -88,6 +88,11 @@ impl GamePath {
         self.text.eq_ignore_ascii_case(path) || self.is_under(path)
     }
 
+    /// Whether it lies in a `replace` folder, whose texts beat those of any other.
+    pub fn replaces_texts(&self) -> bool {
+        self.folder().split('/').any(|folder| folder.eq_ignore_ascii_case("replace"))
+    }
+
     /// Whether a file here hides a lower layer's file at `other`. The game finds folders in any
     /// letter case, but loads both of two files whose names differ in it.
     pub fn hides(&self, other: &GamePath) -> bool {

@@ -120,6 +120,11 @@ impl Kind {
         self.rule().group.as_deref().unwrap_or(self.name())
     }
 
+    /// What a message calls it.
+    pub fn noun(self) -> String {
+        if self == Kind::LOCALISATION { "text key".into() } else { self.name().replace('_', " ") }
+    }
+
     pub fn duplicates(self) -> Duplicates {
         self.rule().duplicates
     }

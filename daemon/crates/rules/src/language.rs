@@ -36,6 +36,11 @@ impl Language {
         NAMES[usize::from(self.0)]
     }
 
+    /// Whether a file's name says that it holds this language. The game skips one that names none.
+    pub fn is_named_in(self, file_name: &str) -> bool {
+        file_name.to_ascii_lowercase().contains(&format!("l_{}", self.name()))
+    }
+
     pub fn index(self) -> u8 {
         self.0
     }

@@ -82,10 +82,7 @@ fn undo(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolError>
     };
     let id = &transaction.transaction_id;
     let reverse = |JournalledFile { path, old, new }| {
-        let own = context
-            .snapshot
-            .files_at(path.as_str())
-            .find(|file| file.is_in_mod() && file.path().as_str() == path.as_str());
+        let own = context.snapshot.mod_file(path.as_str());
         let present = own.map(SourceFile::read).transpose()?;
         if present.as_ref().map(|content| Digest::of(content).to_string()) != new {
             let why = if is_undone(transaction) {

@@ -6,7 +6,7 @@ use hoi4d_gamedocs::{Command, CommandKind as DocumentedKind, Commands, documente
 use hoi4d_index::{Digest, Snapshot, SourceError};
 use hoi4d_layers::RootKind;
 use hoi4d_rules::{
-    CommandKind, FileClass, Ids, Kind, Scope, ScopeSet, Target, pattern_matches, rules,
+    CommandKind, FileClass, Ids, Kind, Scope, ScopeSet, Target, is_telling, pattern_matches, rules,
 };
 
 use crate::impact::stack_key;
@@ -48,8 +48,7 @@ impl Knowledge {
             let documents_all = CommandKind::ALL.map(|kind| {
                 2 * documented.all(documented_kind(kind)).count() > rules().commands(kind).count()
             });
-            let patterns =
-                snapshot.pattern_definitions().filter(|found| has_fixed_part(found.id()));
+            let patterns = snapshot.pattern_definitions().filter(|found| is_telling(found.id()));
             let mut patterns: Vec<_> =
                 patterns.map(|found| (found.kind(), found.id().to_owned())).collect();
             patterns.sort_unstable();
@@ -126,12 +125,6 @@ fn scopes_of(command: &Command) -> ScopeSet {
     let each =
         command.scopes.iter().map(|name| Scope::named(name).map_or(ScopeSet::ANY, ScopeSet::of));
     each.reduce(ScopeSet::union).unwrap_or(ScopeSet::ANY)
-}
-
-/// A name that is all slot, such as `[FLAG]`, would excuse every misspelling in the mod.
-fn has_fixed_part(pattern: &str) -> bool {
-    let fixed = pattern.split('@').next().unwrap_or_default().split('[');
-    fixed.map(|piece| piece.split_once(']').map_or(piece, |at| at.1).len()).sum::<usize>() >= 3
 }
 
 fn complete_kinds(snapshot: &Snapshot, has_game: bool) -> Vec<bool> {

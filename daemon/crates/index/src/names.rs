@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use hoi4d_rules::{anchor_of, name_hash};
+
 use crate::facts::{NONE, NameRow};
 use crate::{Facts, File};
 
@@ -9,6 +11,8 @@ use crate::{Facts, File};
 pub(crate) enum Side {
     Defined,
     Used,
+    /// Used names that are completed at run time, by [`anchor_of`] in place of their hash.
+    Anchored,
 }
 
 /// The names of a fixed set of files.
@@ -16,7 +20,7 @@ pub(crate) enum Side {
 pub(crate) struct NameTable {
     /// Sorted by path. Each has facts.
     pub(crate) files: Vec<Arc<File>>,
-    sides: [Buckets; 2],
+    sides: [Buckets; 3],
 }
 
 /// Rows grouped by the top bits of their hash, and within that in the order of the files.
@@ -45,20 +49,33 @@ pub(crate) fn name_count(file: &File) -> usize {
 impl NameTable {
     pub(crate) fn new(files: Vec<Arc<File>>) -> NameTable {
         let names: usize = files.iter().map(|file| name_count(file)).sum();
-        let defined = || Buckets::new(&files, names, |name| name.first_definition != NONE);
-        let used = || Buckets::new(&files, names, |name| name.first_reference != NONE);
+        let side = |wanted: fn(&NameRow) -> bool| {
+            Buckets::new(names, |visit| {
+                for (file, facts) in (0..).zip(files.iter().map(|file| facts_of(file))) {
+                    let rows = (0..).zip(facts.iter().flat_map(|facts| &facts.names));
+                    rows.filter(|(_, row)| wanted(row))
+                        .for_each(|(name, row)| visit(Row { hash: row.hash, file, name }));
+                }
+            })
+        };
+        let defined = || side(|name| name.first_definition != NONE);
+        let used = || side(|name| name.first_reference != NONE);
         // A small table must not wait for a pool that may be busy with someone else's scan.
-        let sides = if names > 100_000 { rayon::join(defined, used) } else { (defined(), used()) };
-        NameTable { files, sides: sides.into() }
+        let (defined, used) =
+            if names > 100_000 { rayon::join(defined, used) } else { (defined(), used()) };
+        let anchor = |&row: &Row| {
+            let pattern = facts_of(&files[row.file as usize])?.name(row.name);
+            Some(Row { hash: anchor_of(pattern), ..row })
+        };
+        let patterns: Vec<_> = used.find(name_hash(b"[")).filter_map(anchor).collect();
+        let anchored =
+            Buckets::new(patterns.len(), |visit| patterns.iter().copied().for_each(visit));
+        NameTable { files, sides: [defined, used, anchored] }
     }
 
     #[inline]
     pub(crate) fn find(&self, side: Side, hash: u32) -> impl Iterator<Item = &Row> {
-        let Buckets { starts, rows } = &self.sides[side as usize];
-        let bucket = bucket(hash, starts.len().saturating_sub(1));
-        let range =
-            starts.get(bucket..bucket + 2).map_or(0..0, |at| at[0] as usize..at[1] as usize);
-        rows[range].iter().filter(move |row| row.hash == hash)
+        self.sides[side as usize].find(hash)
     }
 }
 
@@ -68,17 +85,17 @@ fn bucket(hash: u32, buckets: usize) -> usize {
 }
 
 impl Buckets {
-    /// A counting sort.
-    fn new(files: &[Arc<File>], names: usize, wanted: impl Fn(&NameRow) -> bool) -> Buckets {
-        let each = |visit: &mut dyn FnMut(Row)| {
-            for (file, facts) in files.iter().map(|file| facts_of(file)).enumerate() {
-                for (name, row) in facts.iter().flat_map(|facts| &facts.names).enumerate() {
-                    if wanted(row) {
-                        visit(Row { hash: row.hash, file: file as u32, name: name as u32 });
-                    }
-                }
-            }
-        };
+    #[inline]
+    fn find(&self, hash: u32) -> impl Iterator<Item = &Row> {
+        let Buckets { starts, rows } = self;
+        let bucket = bucket(hash, starts.len().saturating_sub(1));
+        let range =
+            starts.get(bucket..bucket + 2).map_or(0..0, |at| at[0] as usize..at[1] as usize);
+        rows[range].iter().filter(move |row| row.hash == hash)
+    }
+
+    /// A counting sort of the rows that `each` visits, which are about `names` in number.
+    fn new(names: usize, each: impl Fn(&mut dyn FnMut(Row))) -> Buckets {
         let buckets = names / 16 + 1;
         // Counted two places on and placed one place on, each start ends up where it belongs.
         let mut starts = vec![0u32; buckets + 2];

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use hashbrown::HashMap;
 use hoi4d_rules::{
-    Duplicates, Ids, Kind, Language, Target, is_pattern, is_telling, name_hash, pattern_matches,
+    Duplicates, Ids, Kind, Language, Target, anchors_in, is_pattern, is_telling, name_hash,
+    pattern_matches,
 };
 use hoi4d_syntax::{localisation, nearest};
 use serde::Serialize;
@@ -45,7 +46,11 @@ impl Snapshot {
         side: Side,
         name: &str,
     ) -> impl Iterator<Item = (SourceFile<'_>, u32)> + use<'_> {
-        let hash = name_hash(name.as_bytes());
+        self.with_hash(side, name_hash(name.as_bytes()))
+    }
+
+    #[inline]
+    fn with_hash(&self, side: Side, hash: u32) -> impl Iterator<Item = (SourceFile<'_>, u32)> {
         self.mounts().iter().enumerate().rev().flat_map(move |(order, mount)| {
             mount
                 .layer
@@ -154,12 +159,14 @@ impl Snapshot {
         let untyped = |found: &Reference<'_>| found.target() == Kind::UNKNOWN.into();
         let completes = |&(file, index): &(SourceFile<'_>, u32)| {
             let pattern = file.facts().name(index);
-            pattern != id && pattern_matches(pattern, id) && is_telling(pattern)
+            pattern != id
+                && pattern_matches(pattern, id)
+                && is_telling(pattern)
+                && !file.is_hidden()
         };
-        let patterns = self
-            .patterns(Side::Used)
-            .filter(completes)
-            .flat_map(|(file, index)| file.references_to(index));
+        let anchored = anchors_in(id).into_iter().flat_map(|it| self.with_hash(Side::Anchored, it));
+        let patterns =
+            anchored.filter(completes).flat_map(|(file, index)| file.references_to(index));
         let patterns = patterns.filter(|found| {
             untyped(found) || kinds.iter().any(|&kind| found.target().accepts(kind))
         });
@@ -230,7 +237,7 @@ impl Snapshot {
 /// The mod's first, then by path and place.
 fn in_order<'a>(references: impl Iterator<Item = Reference<'a>>) -> Vec<Reference<'a>> {
     let mut references: Vec<_> = references.collect();
-    // Each file's rows come together and in order, so the sort has little to do.
+    // Each name's rows come together and in order, so the sort has little to do.
     references.sort_by(|a, b| {
         let place = |found: &Reference<'a>| (Reverse(found.file.load_order()), found.file.path());
         if a.file == b.file { a.span().cmp(&b.span()) } else { place(a).cmp(&place(b)) }

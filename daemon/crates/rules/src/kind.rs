@@ -91,6 +91,11 @@ impl Kind {
         &rules().kinds[usize::from(self.0)]
     }
 
+    /// Those that a caller can name.
+    pub fn listed() -> impl Iterator<Item = Kind> {
+        Kind::all().filter(|kind| !kind.is_hidden())
+    }
+
     pub fn all() -> impl Iterator<Item = Kind> {
         (0..rules().kinds.len() as u16).map(Kind)
     }

@@ -6,6 +6,7 @@
 mod class;
 mod kind;
 mod language;
+mod pattern;
 mod scope;
 mod table;
 mod walk;
@@ -13,9 +14,10 @@ mod walk;
 pub use class::FileClass;
 pub use kind::{Duplicates, Gravity, Ids, Kind, Target, Template, is_tag, name_hash};
 pub use language::Language;
+pub use pattern::{anchor_of, anchors_in, is_pattern, is_telling, pattern_matches};
 pub use scope::{Scope, ScopeSet, Scopes};
 pub use table::{Block, Command, CommandKind, Field, Rules, Scalar, Type, rules};
 pub use walk::{
-    BraceHint, Definition, Fault, FaultKind, Mistake, PULSES, Reference, Role, Visitor, is_pattern,
-    is_telling, pattern_matches, walk_commands, walk_commands_with, walk_file,
+    BraceHint, Definition, Fault, FaultKind, Mistake, PULSES, Reference, Role, Visitor,
+    walk_commands, walk_commands_with, walk_file,
 };

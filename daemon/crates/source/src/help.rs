@@ -98,7 +98,7 @@ fn explain(catalog: &Catalog, name: &str) -> Result<Value, ToolError> {
 }
 
 fn kinds() -> Value {
-    let shown = || Kind::all().filter(|kind| !kind.is_hidden());
+    let shown = Kind::listed;
     let mut names: Vec<_> = shown().map(Kind::name).collect();
     names.sort_unstable();
     let others = shown().flat_map(Kind::words).filter(|word| !names.contains(word));

@@ -44,7 +44,7 @@ pub fn kinds_meant_by(argument: &str) -> Result<Vec<Kind>, ToolError> {
     if !kinds.is_empty() {
         return Ok(kinds);
     }
-    let words = || Kind::all().filter(|kind| !kind.is_hidden()).flat_map(Kind::words);
+    let words = || Kind::listed().flat_map(Kind::words);
     let containing =
         words().filter(|own| word.len() > 2 && (own.contains(&word) || word.contains(own)));
     let mut near = nearest(&word, words(), 3);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use hoi4d_check::Checker;
-use hoi4d_index::{Definition, Snapshot, SourceFile};
+use hoi4d_index::{Definition, Snapshot};
 use hoi4d_rules::Kind;
 use hoi4d_tool::{
     Context, INVALID_ARGUMENTS, Named, Object, Page, Place, Proposed, Reply, Tool, ToolError,
@@ -115,10 +115,7 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     }
     let mut seeds: Vec<(Kind, &str)> = Vec::new();
     for Symbol { kind, id } in &arguments.symbols {
-        let kinds = kind.as_deref().map_or_else(
-            || Ok(Kind::all().filter(|kind| !kind.is_hidden()).collect()),
-            kinds_meant_by,
-        )?;
+        let kinds = kind.as_deref().map_or_else(|| Ok(Kind::listed().collect()), kinds_meant_by)?;
         let exists = |kind: &&Kind| {
             snapshot.is_defined(**kind, id)
                 || kind.is_written() && !snapshot.usages(**kind, id).is_empty()
@@ -221,9 +218,7 @@ fn changed_definitions<'a>(
     let mut texts: BTreeMap<_, [Vec<_>; 2]> = BTreeMap::new();
     for path in after.changed_since(before).unwrap_or_default() {
         for (side, snapshot) in [before, after].into_iter().enumerate() {
-            let Some(file) =
-                snapshot.file(path.as_str()).filter(|file| !SourceFile::is_hidden(*file))
-            else {
+            let Some(file) = snapshot.loaded_file(path.as_str()) else {
                 continue;
             };
             let source = file.read()?;

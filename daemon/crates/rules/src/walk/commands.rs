@@ -4,8 +4,8 @@ use hoi4d_syntax::{Node, Operator, Token};
 
 use super::expression::is_tag;
 use super::value::Place;
-use super::{FaultKind, Mistake, Role, Walker, is_pattern, quote};
-use crate::{Block, CommandKind, Scope, Scopes, Target};
+use super::{FaultKind, Mistake, Role, Walker, quote};
+use crate::{Block, CommandKind, Scope, Scopes, Target, is_pattern};
 
 impl Walker<'_> {
     pub(super) fn commands(&mut self, node: Node<'_>, kind: CommandKind, scopes: Scopes) {

@@ -111,40 +111,6 @@ pub fn walk_commands_with(
     walker.report_faults(script.source());
 }
 
-/// Whether a name is completed at run time, by a meta effect's `[SLOT]` or a flag's `@ROOT`.
-#[inline]
-pub fn is_pattern(name: &[u8]) -> bool {
-    name.iter().fold(false, |found, &byte| found | (byte == b'[') | (byte == b'@'))
-}
-
-/// A name that is all slot could be anything, which tells nothing about any one id.
-pub fn is_telling(pattern: &str) -> bool {
-    let fixed =
-        pattern.split('[').map(|piece| piece.split_once(']').map_or(piece, |at| at.1).len());
-    fixed.sum::<usize>() >= 3
-}
-
-/// Whether the game could complete `pattern` to `name`.
-pub fn pattern_matches(pattern: &str, name: &str) -> bool {
-    // Everything after `@` is one scope expression.
-    let (pattern, open_ended) = pattern.split_once('@').map_or((pattern, false), |at| (at.0, true));
-    let mut pieces = pattern.split('[').map(|piece| piece.split_once(']').map_or(piece, |at| at.1));
-    let Some(mut rest) = pieces.next().and_then(|first| name.strip_prefix(first)) else {
-        return false;
-    };
-    let mut pieces = pieces.peekable();
-    while let Some(piece) = pieces.next() {
-        if pieces.peek().is_none() && !open_ended {
-            return rest.ends_with(piece);
-        }
-        match rest.split_once(piece) {
-            Some((_, after)) => rest = after,
-            None => return false,
-        }
-    }
-    open_ended || rest.is_empty()
-}
-
 struct Walker<'v> {
     rules: &'static Rules,
     visitor: &'v mut dyn Visitor,

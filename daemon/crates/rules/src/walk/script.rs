@@ -4,9 +4,9 @@ use hoi4d_syntax::{Node, SyntaxErrorKind, Token, fold_hash, nearest};
 
 use super::reviews::{context_of, runs_for_country};
 use super::value::Place;
-use super::{FaultKind, Walker, is_pattern, quote, quote_value};
+use super::{FaultKind, Walker, quote, quote_value};
 use crate::table::{Pattern, Review};
-use crate::{Block, CommandKind, Scope, Scopes, Type};
+use crate::{Block, CommandKind, Scope, Scopes, Type, is_pattern};
 
 impl Walker<'_> {
     pub(super) fn block(&mut self, node: Node<'_>, block: &'static Block, outer: Scopes) {

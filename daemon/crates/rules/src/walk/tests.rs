@@ -143,14 +143,6 @@ fn map_tables_define_and_name_provinces() {
 }
 
 #[test]
-fn patterns_match_what_the_game_could_build() {
-    assert!(pattern_matches("met_@ROOT", "met_GER"));
-    assert!(pattern_matches("tier_[N]_grant", "tier_12_grant"));
-    assert!(!pattern_matches("tier_[N]_grant", "tier_12_granted"));
-    assert!(!pattern_matches("met_@ROOT", "unmet_GER"));
-}
-
-#[test]
 fn a_hook_and_a_guis_context_give_the_scope() {
     let hooks = "on_actions = { on_annex = { effect = { a = yes } } on_startup = { effect = { b = yes } } }";
     check(

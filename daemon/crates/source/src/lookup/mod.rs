@@ -171,7 +171,7 @@ fn lookup(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErro
     let snapshot = context.snapshot;
     let kinds = match &arguments.kind {
         Some(kind) => kinds_meant_by(kind)?,
-        None => Kind::all().filter(|kind| !kind.is_hidden()).collect(),
+        None => Kind::listed().collect(),
     };
     let found = match (&arguments.symbol, &arguments.path, arguments.line) {
         (Some(symbol), None, None) => by_id(snapshot, symbol.trim(), &kinds),

@@ -3,9 +3,10 @@
 
 use std::fs;
 
+use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::harness::{Client, Dice, Sandbox, examples, files_under};
+use crate::harness::{Client, Sandbox, examples, files_under};
 
 const SCRAPS: [&[u8]; 20] = [
     b"{",
@@ -70,10 +71,10 @@ pub(crate) fn run(seeds: std::ops::Range<u64>) -> Vec<String> {
     let (mut calls, mut bugs) = (examples(), Vec::new());
     calls.push(("error_log", json!({})));
     for seed in seeds {
-        let mut dice = Dice(seed);
+        let mut dice = Rng::with_seed(seed);
         for (original, file) in &originals {
             let mut content = original.clone();
-            (0..dice.below(8).saturating_sub(4)).for_each(|_| damage(&mut content, &mut dice));
+            (0..dice.usize(..8).saturating_sub(4)).for_each(|_| damage(&mut content, &mut dice));
             fs::write(file, content).unwrap();
         }
         let mut line = br#"{ "jsonrpc": "2.0", "id": "a", "method": "tools/call", "params": { "name": "help", "arguments": { } } }"#.to_vec();
@@ -100,15 +101,15 @@ pub(crate) fn run(seeds: std::ops::Range<u64>) -> Vec<String> {
 }
 
 /// Booleans stay, so a preview stays one.
-fn damage_values(value: &mut Value, dice: &mut Dice) {
+fn damage_values(value: &mut Value, dice: &mut Rng) {
     match value {
         Value::Object(fields) => fields.values_mut().for_each(|it| damage_values(it, dice)),
         Value::Array(items) => items.iter_mut().for_each(|it| damage_values(it, dice)),
-        Value::Number(_) if dice.below(2) == 0 => {
+        Value::Number(_) if dice.usize(..2) == 0 => {
             let numbers = json!([0, -1, 0.5, 1e300, i32::MAX, i32::MIN, u32::MAX, u64::MAX]);
-            *value = numbers[dice.below(8)].clone();
+            *value = numbers[dice.usize(..8)].clone();
         }
-        Value::String(text) if dice.below(4) == 0 => {
+        Value::String(text) if dice.usize(..4) == 0 => {
             let mut bytes = text.clone().into_bytes();
             damage(&mut bytes, dice);
             *text = String::from_utf8_lossy(&bytes).into();
@@ -117,9 +118,9 @@ fn damage_values(value: &mut Value, dice: &mut Dice) {
     }
 }
 
-fn damage(content: &mut Vec<u8>, dice: &mut Dice) {
-    let start = dice.below(content.len() + 1);
-    let end = (start + dice.below(60)).min(content.len());
+fn damage(content: &mut Vec<u8>, dice: &mut Rng) {
+    let start = dice.usize(..content.len() + 1);
+    let end = (start + dice.usize(..60)).min(content.len());
     // Mostly whole words, which keep the file readable enough to reach the tools.
     let word_end = |at: usize| {
         at + content[at..].iter().take_while(|byte| !byte.is_ascii_whitespace()).count()
@@ -127,13 +128,13 @@ fn damage(content: &mut Vec<u8>, dice: &mut Dice) {
     let word_start = |at: usize| {
         at - content[..at].iter().rev().take_while(|byte| !byte.is_ascii_whitespace()).count()
     };
-    let (word, other) = (word_start(start)..word_end(start), dice.below(content.len() + 1));
-    let (place, new) = match dice.below(7) {
+    let (word, other) = (word_start(start)..word_end(start), dice.usize(..content.len() + 1));
+    let (place, new) = match dice.usize(..7) {
         0 => (start..end, Vec::new()),
         1 => (start..start, content[start..end].to_vec()),
-        2 => (start..(start + 1).min(end), vec![dice.below(256) as u8]),
-        3 => (start..start, SCRAPS[dice.below(SCRAPS.len())].to_vec()),
-        4 => (word, SCRAPS[dice.below(SCRAPS.len())].to_vec()),
+        2 => (start..(start + 1).min(end), vec![dice.usize(..256) as u8]),
+        3 => (start..start, SCRAPS[dice.usize(..SCRAPS.len())].to_vec()),
+        4 => (word, SCRAPS[dice.usize(..SCRAPS.len())].to_vec()),
         _ => (word, content[word_start(other)..word_end(other)].to_vec()),
     };
     content.splice(place, new);

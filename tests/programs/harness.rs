@@ -247,16 +247,6 @@ pub(crate) fn examples() -> Vec<(&'static str, Value)> {
     calls
 }
 
-/// Numbers that are the same for the same seed.
-pub(crate) struct Dice(pub(crate) u64);
-
-impl Dice {
-    pub(crate) fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_add(1).wrapping_mul(6_364_136_223_846_793_005);
-        (self.0 >> 33) as usize % limit
-    }
-}
-
 /// Sorted.
 pub(crate) fn files_under(folder: &Path) -> Vec<PathBuf> {
     let mut entries: Vec<_> = std::fs::read_dir(folder)

@@ -4,9 +4,10 @@
 use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::harness::{Client, Dice, Sandbox, files_under, wait_until};
+use crate::harness::{Client, Sandbox, files_under, wait_until};
 
 const FOLDER: &str = "common/scripted_effects";
 
@@ -64,9 +65,9 @@ impl Storm<'_> {
                 })
             };
             let workers: Vec<_> = (0..).zip(clients).map(work).collect();
-            let (mut own, mut dice) = (connect(), Dice(0));
+            let (mut own, mut dice) = (connect(), Rng::with_seed(0));
             while running.load(Relaxed) > 0 {
-                let next = steps.load(Relaxed) + 1 + dice.below(self.calm_steps * 2);
+                let next = steps.load(Relaxed) + 1 + dice.usize(..self.calm_steps * 2);
                 wait_until("the clients have gone on", || {
                     steps.load(Relaxed) >= next || running.load(Relaxed) == 0
                 });
@@ -99,11 +100,11 @@ impl Storm<'_> {
     /// Gives the ids that it added.
     fn work(&self, number: u64, mut client: Client, steps: &AtomicUsize) -> Vec<String> {
         let (mut dice, mut written, mut saved) =
-            (Dice(number + 1), Vec::new(), String::from("nothing"));
+            (Rng::with_seed(number + 1), Vec::new(), String::from("nothing"));
         while (self.goes_on)(steps.load(Relaxed)) {
             let id = format!("storm_{number}_{}", NEXT_ID.fetch_add(1, Relaxed));
             steps.fetch_add(1, Relaxed);
-            match dice.below(10) {
+            match dice.usize(..10) {
                 0 => {
                     let file = format!("{FOLDER}/storm_shared.txt");
                     let add = json!({"kind": "scripted_effect", "operation": "add", "id": id, "file": file, "apply": true, "requestKey": id});
@@ -125,7 +126,7 @@ impl Storm<'_> {
                     saved = id;
                 }
                 _ => {
-                    let (tool, arguments) = &self.reads[dice.below(self.reads.len())];
+                    let (tool, arguments) = &self.reads[dice.usize(..self.reads.len())];
                     let reply = insist(&mut client, tool, arguments.clone());
                     assert_eq!(reply["status"], "ok", "{tool}: {reply}");
                 }

@@ -203,11 +203,8 @@ mod tests {
 
     #[test]
     fn any_edits_leave_it_like_a_sorted_map() {
-        let mut state = 1u64;
-        let mut below = |limit: u64| {
-            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-            (state >> 33) % limit
-        };
+        let mut dice = fastrand::Rng::with_seed(1);
+        let mut below = |limit: u64| dice.u64(..limit);
         let (mut list, mut model) = (FileList::default(), Model::new());
         for round in 0..400 {
             let mut changes = BTreeMap::new();

@@ -199,11 +199,7 @@ fn portable_name(name: &str) -> String {
     let plain = |letter: char| letter.is_ascii_alphanumeric() || "._-".contains(letter);
     let name = name.replace(|letter| !plain(letter), "_");
     let name = name[name.len().saturating_sub(100)..].trim_matches('.');
-    let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
-    let numbered = stem.len() == 4 && stem.ends_with(|last: char| last.is_ascii_digit());
-    let is_device = matches!(stem.as_str(), "" | "con" | "prn" | "aux" | "nul")
-        || (numbered && matches!(&stem[..3], "com" | "lpt"));
-    match is_device {
+    match name.is_empty() || hoi4d_layers::is_device_name(name) {
         true => format!("_{}", &name[..name.len().min(99)]).trim_end_matches('.').to_owned(),
         false => name.to_owned(),
     }

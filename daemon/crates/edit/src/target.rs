@@ -54,13 +54,8 @@ fn check_name(name: &str) -> Result<(), ToolError> {
     if name.contains(':') {
         return Err(ToolError::new(PATH_ALTERNATE_STREAM, format!("`{name}` holds `:`")));
     }
-    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
-    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
-    let is_device = ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str())
-        || port
-            .is_some_and(|number| number.chars().count() == 1 && "0123456789¹²³".contains(number));
     let is_illegal = |letter: char| letter.is_control() || "<>\"|?*".contains(letter);
-    if is_device
+    if hoi4d_layers::is_device_name(name)
         || name.ends_with(['.', ' '])
         || name.contains(is_illegal)
         || name.len() > LONGEST_NAME

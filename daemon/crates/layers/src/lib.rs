@@ -15,6 +15,6 @@ pub use archive::Archive;
 pub use coverage::{Coverage, DocumentSource, STAGED_EXTENSION, SUITE_FOLDER};
 pub use descriptor::Descriptor;
 pub use disk::{GameLog, ReadError, Stamp, read_file, read_range};
-pub use path::{GamePath, PathError};
+pub use path::{GamePath, PathError, is_device_name};
 pub use roots::{Dependency, RootKind, Roots, is_game_folder, is_mod_folder};
 pub use tree::{Change, Notice, TooManyFiles, Tree};

@@ -110,6 +110,14 @@ impl GamePath {
     }
 }
 
+/// Whether Windows takes a file of this name for a device, whatever its extension.
+pub fn is_device_name(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end().to_ascii_uppercase();
+    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem.as_str())
+        || port.is_some_and(|digit| digit.chars().count() == 1 && "0123456789¹²³".contains(digit))
+}
+
 impl Ord for GamePath {
     fn cmp(&self, other: &GamePath) -> Ordering {
         let exact = || (&self.text, &self.raw).cmp(&(&other.text, &other.raw));

@@ -166,7 +166,7 @@ impl Pass<'_> {
                             .contains(&found.kind()))
             };
             if self.snapshot.definitions_like(name).any(names_scope)
-                || self.knowledge.could_be_built(Kind::CHARACTER.into(), name)
+                || self.knowledge.patterns.could_build(Kind::CHARACTER.into(), name)
             {
                 return;
             }

@@ -9,9 +9,10 @@ use std::sync::Arc;
 use hashbrown::{HashMap, HashSet};
 use hoi4d_index::{Definition, Digest, Snapshot, SourceError, SourceFile};
 use hoi4d_layers::{GamePath, RootKind};
-use hoi4d_rules::{Duplicates, Kind, Language, name_hash, pattern_matches};
+use hoi4d_rules::{Duplicates, Kind, Language, name_hash};
 
 use crate::knowledge::Knowledge;
+use crate::patterns::Patterns;
 use crate::references::{TEXTURE_EXTENSIONS, Use};
 
 /// The same for snapshots that differ only in the mod's files, and not in what they replace.
@@ -33,12 +34,10 @@ pub(crate) fn affected(
     let Some(changed) = after.changed_since(before).filter(|_| is_comparable) else {
         return Ok(None);
     };
-    let mut impact = Impact::default();
+    let mut impact =
+        Impact { patterns: then.patterns.differences(&now.patterns), ..Impact::default() };
     if !Arc::ptr_eq(&then.needs, &now.needs) {
         impact.names.extend(then.needs.differences(&now.needs));
-    }
-    for (own, other) in [(&then.patterns, &now.patterns), (&now.patterns, &then.patterns)] {
-        impact.patterns.extend(own.iter().filter(|pattern| other.binary_search(pattern).is_err()));
     }
     for path in &changed {
         let (old, new) = (before.mod_file(path.as_str()), after.mod_file(path.as_str()));
@@ -77,7 +76,9 @@ struct Impact<'a> {
     names: HashSet<u32>,
     namespaces: HashSet<u32>,
     sprites: HashSet<&'a str>,
-    patterns: Vec<&'a (Kind, String)>,
+    patterns: Patterns,
+    /// The ids whose rivals are among the paths.
+    rivalled: HashSet<(Kind, &'a str, Option<Language>)>,
 }
 
 impl<'a> Impact<'a> {
@@ -107,8 +108,10 @@ impl<'a> Impact<'a> {
     }
 
     /// A duplicate's message cites the line of the other definition, which may have moved.
-    fn add_rivals(&mut self, snapshot: &Snapshot, found: Definition<'_>) {
-        if found.kind().duplicates() != Duplicates::Merged {
+    fn add_rivals(&mut self, snapshot: &Snapshot, found: Definition<'a>) {
+        if found.kind().duplicates() != Duplicates::Merged
+            && self.rivalled.insert((found.kind(), found.id(), found.language()))
+        {
             let rivals = snapshot.definitions_like(found.id()).filter(|other| {
                 (other.kind(), other.language()) == (found.kind(), found.language())
                     && other.file != found.file
@@ -137,8 +140,7 @@ impl<'a> Impact<'a> {
             used.target() == Kind::SPRITE.into() && self.sprites.contains(Use::from(used).written())
         };
         let fits_pattern = |used: hoi4d_index::Reference<'_>| {
-            let mut of_kind = self.patterns.iter().filter(|(kind, _)| used.target().accepts(*kind));
-            of_kind.any(|(_, pattern)| pattern_matches(pattern, used.name()))
+            self.patterns.could_build(used.target(), used.name())
         };
         let holders = snapshot.mod_files().filter(|file| {
             file.name_hashes().any(is_changed)

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use hoi4d_gamedocs::{Command, CommandKind as DocumentedKind, Commands, documented_commands};
 use hoi4d_index::{Digest, Snapshot, SourceError};
 use hoi4d_layers::RootKind;
-use hoi4d_rules::{
-    CommandKind, FileClass, Ids, Kind, Scope, ScopeSet, Target, is_telling, pattern_matches, rules,
-};
+use hoi4d_rules::{CommandKind, FileClass, Ids, Kind, Scope, ScopeSet, Target, rules};
 
 use crate::impact::stack_key;
 use crate::needs::Needs;
+use crate::patterns::Patterns;
 
 /// Where the base game sets flags and variables, and creates things by effect.
 const SCRIPT_FOLDERS: [&str; 6] = [
@@ -29,8 +28,7 @@ pub(crate) struct Knowledge {
     documented: Arc<Commands>,
     /// By [`CommandKind`]: whether the documentation is full enough for a gap in it to mean something.
     documents_all: [bool; 3],
-    /// Ids that are completed at run time, sorted.
-    pub(crate) patterns: Vec<(Kind, String)>,
+    pub(crate) patterns: Patterns,
     /// By kind: whether every file that could define it is loaded.
     complete: Vec<bool>,
     /// A mod that the descriptor depends on, when no dependency is loaded.
@@ -48,16 +46,12 @@ impl Knowledge {
             let documents_all = CommandKind::ALL.map(|kind| {
                 2 * documented.all(documented_kind(kind)).count() > rules().commands(kind).count()
             });
-            let patterns = snapshot.pattern_definitions().filter(|found| is_telling(found.id()));
-            let mut patterns: Vec<_> =
-                patterns.map(|found| (found.kind(), found.id().to_owned())).collect();
-            patterns.sort_unstable();
-            patterns.dedup();
+            let patterns = Patterns::of(snapshot);
             let complete = complete_kinds(snapshot, snapshot.has_game());
             let sealed = complete_kinds(snapshot, false);
             let absent_dependency = absent_dependency(snapshot);
             let key = Digest::of_value(&(documents, &complete, &sealed, &absent_dependency));
-            let (size, needs) = (1_000 + 80 * patterns.len(), Needs::of(snapshot)?);
+            let (size, needs) = (1_000 + patterns.size(), Needs::of(snapshot)?);
             Ok((
                 Knowledge {
                     key,
@@ -82,12 +76,6 @@ impl Knowledge {
     /// The mod that is not loaded and could still define a name of these kinds.
     pub(crate) fn dependency_for(&self, target: impl Into<Target>) -> Option<&str> {
         self.absent_dependency.as_deref().filter(|_| !holds_for(&self.sealed, target.into()))
-    }
-
-    pub(crate) fn could_be_built(&self, target: Target, name: &str) -> bool {
-        self.patterns
-            .iter()
-            .any(|(kind, pattern)| target.accepts(*kind) && pattern_matches(pattern, name))
     }
 
     /// The scopes that the installed documentation gives a command, if it has the command.

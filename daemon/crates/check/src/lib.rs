@@ -18,6 +18,7 @@ mod listing;
 mod needs;
 mod overrides;
 mod pass;
+mod patterns;
 mod references;
 mod show;
 mod snippet;
@@ -75,35 +76,20 @@ impl<'a> Checker<'a> {
     /// The findings of any severity that came and went between two snapshots of one workspace.
     /// Only the files that the difference can affect are checked, and only the lints that read it.
     pub fn changes(self, before: &Snapshot, after: &Snapshot) -> Result<Changes, SourceError> {
-        let affected = impact::affected(before, after)?;
-        let base = |snapshot: &Snapshot| -> Result<Vec<Finding>, SourceError> {
-            let mut files: Vec<_> = match &affected {
-                Some(paths) => {
-                    paths.iter().filter_map(|path| snapshot.mod_file(path.as_str())).collect()
-                }
-                None => snapshot.mod_files().collect(),
-            };
-            files.sort_by_key(|file| file.path());
-            let checked = incremental::check_files(snapshot, &files)?;
-            Ok(checked.iter().flat_map(|file| &file.findings).cloned().collect())
-        };
-        let (mut then, mut now) = (base(before)?, base(after)?);
         let changed = after.changed_since(before);
-        let is_changed =
-            |path: &GamePath| changed.as_ref().is_none_or(|all| all.binary_search(path).is_ok());
-        let reads_change = |lint: &&Lint| {
-            changed.as_ref().is_none_or(|all| all.iter().any(|path| reads(lint, path)))
-        };
-        for lint in self.lints.iter().filter(reads_change) {
-            let found = run_lint(lint, after)?;
-            match run_lint(lint, before) {
-                Ok(earlier) => {
-                    then.extend(earlier.iter().cloned());
-                    now.extend(found.iter().cloned());
-                }
-                // The earlier files are gone from the disk, so all that is in changed files counts.
-                Err(_) => now.extend(found.iter().filter(|new| is_changed(&new.path)).cloned()),
-            }
+        let changed = changed.as_deref();
+        let reads_change =
+            |lint: &&Lint| changed.is_none_or(|all| all.iter().any(|path| reads(lint, path)));
+        let lints = self.lints.par_iter().with_max_len(1).filter(reads_change);
+        let (base, linted) = rayon::join(
+            || base_findings(before, after),
+            || lints.map(|lint| lint_findings(lint, before, after, changed)).collect::<Vec<_>>(),
+        );
+        let [mut then, mut now] = base?;
+        for found in linted {
+            let [earlier, later] = found?;
+            then.extend(earlier);
+            now.extend(later);
         }
         for findings in [&mut then, &mut now] {
             findings.retain(|finding| is_wanted(self.host.ignores(), finding));
@@ -145,6 +131,37 @@ impl Report<'_> {
 /// Whether a finding only says that the absent game might define a name.
 pub fn is_unresolved(finding: &Finding) -> bool {
     finding.severity == Severity::Info && finding.code().ends_with("_UNRESOLVED")
+}
+
+/// The base findings before and after, in the files that the difference can affect.
+fn base_findings(before: &Snapshot, after: &Snapshot) -> Result<[Vec<Finding>; 2], SourceError> {
+    let affected = impact::affected(before, after)?;
+    let check = |snapshot: &Snapshot| -> Result<Vec<Finding>, SourceError> {
+        let mut files: Vec<_> = match &affected {
+            Some(paths) => paths.iter().filter_map(|it| snapshot.mod_file(it.as_str())).collect(),
+            None => snapshot.mod_files().collect(),
+        };
+        files.sort_by_key(|file| file.path());
+        let checked = incremental::check_files(snapshot, &files)?;
+        Ok(checked.iter().flat_map(|file| &file.findings).cloned().collect())
+    };
+    Ok([check(before)?, check(after)?])
+}
+
+/// A lint's findings before and after. Without a list of `changed` paths, any may have changed.
+fn lint_findings(
+    lint: &Lint,
+    before: &Snapshot,
+    after: &Snapshot,
+    changed: Option<&[GamePath]>,
+) -> Result<[Vec<Finding>; 2], SourceError> {
+    let mut now = run_lint(lint, after)?.to_vec();
+    let Ok(then) = run_lint(lint, before) else {
+        // The earlier files are gone from the disk, so all that is in changed files counts.
+        now.retain(|new| changed.is_none_or(|all| all.binary_search(&new.path).is_ok()));
+        return Ok([Vec::new(), now]);
+    };
+    Ok([then.to_vec(), now])
 }
 
 fn is_wanted(ignores: &[Ignore], finding: &Finding) -> bool {

@@ -163,7 +163,7 @@ impl Pass<'_> {
         let Use { target, name, .. } = used;
         let kinds = target.kinds();
         if kinds.iter().any(|kind| kind.is_built_in(name))
-            || self.knowledge.could_be_built(target, name)
+            || self.knowledge.patterns.could_build(target, name)
         {
             return true;
         }

@@ -222,7 +222,8 @@ fn audit(
     arguments: &Arguments,
 ) -> Result<Value, ToolError> {
     let snapshot = context.snapshot;
-    let report = Checker::of(context).report(snapshot)?;
+    // Every finding about texts is a base check's.
+    let report = Checker { lints: &[], host: context.host }.report(snapshot)?;
     let mut groups = BTreeMap::from(
         ["file", "undefined", "duplicate", "unresolved"].map(|kind| (kind, Vec::new())),
     );

@@ -7,6 +7,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, ensure};
 use hoi4d_protocol::{Home, sibling_program};
+use html_escape::encode_text;
 
 const RUN_KEY: &str = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Run";
 
@@ -113,12 +114,8 @@ impl Service {
         if action == Action::Uninstall {
             return vec![unload, Step::Remove(path)];
         }
-        let strings = self.command("serve").into_iter().map(|word| {
-            format!(
-                "<string>{}</string>",
-                word.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-            )
-        });
+        let serve = self.command("serve");
+        let strings = serve.iter().map(|word| format!("<string>{}</string>", encode_text(word)));
         let text = format!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<plist version=\"1.0\">\n<dict>\n\
              <key>Label</key><string>{label}</string>\n\

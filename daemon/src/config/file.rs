@@ -85,10 +85,7 @@ fn parse(bytes: &[u8], folder: &Path, role: Role) -> Result<Config, String> {
     if bytes.contains(&0) {
         return Err("the file looks like UTF-16; save it as UTF-8".to_owned());
     }
-    let file: Value = serde_json::from_slice(bytes).map_err(|error| match error.to_string() {
-        text if text.contains("escape") => format!("{text}; {SLASH_ADVICE}"),
-        text => text,
-    })?;
+    let file: Value = serde_json::from_slice(bytes).map_err(|error| explain(bytes, &error))?;
     if !file.is_object() {
         return Err("the file must hold one JSON object".to_owned());
     }
@@ -112,6 +109,16 @@ fn parse(bytes: &[u8], folder: &Path, role: Role) -> Result<Config, String> {
     }
     anchor_paths(&mut config, folder);
     Ok(config)
+}
+
+/// Names the slips whose cause the parser's own message leaves out.
+fn explain(bytes: &[u8], error: &serde_json::Error) -> String {
+    let line = bytes.split(|&byte| byte == b'\n').nth(error.line().saturating_sub(1));
+    match (error.to_string(), line.and_then(|line| line.get(error.column().saturating_sub(1)))) {
+        (text, _) if text.contains("escape") => format!("{text}; {SLASH_ADVICE}"),
+        (text, Some(b'/' | b'#')) => format!("{text}; JSON has no comments"),
+        (text, _) => text,
+    }
 }
 
 fn check(config: &Config) -> Result<(), String> {
@@ -196,6 +203,7 @@ mod tests {
             (r#"{"workspaces": [{"id": "a"}]}"#, "needs a `root`"),
             (r#"{"workspaces": [{"id": "a", "root": "x"}, {"id": "A", "root": "y"}]}"#, "two"),
             ("{\0}\0", "UTF-16"),
+            ("{\n  // mine\n}", "no comments"),
             ("[]", "one JSON object"),
         ];
         for (text, expected) in cases {

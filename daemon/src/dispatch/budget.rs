@@ -3,6 +3,7 @@
 //! Small fields stay whole and large ones share what is left, so totals and verdicts survive
 //! beside the lists that they describe. A list keeps its first items.
 
+use hoi4d_tool::json_size;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -17,26 +18,9 @@ pub(super) struct Cut {
     pub(super) total: usize,
 }
 
-/// The length of the value as compact JSON.
-pub(super) fn size(value: &impl Serialize) -> usize {
-    struct Counter(usize);
-    impl std::io::Write for Counter {
-        fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-            self.0 += bytes.len();
-            Ok(bytes.len())
-        }
-        fn flush(&mut self) -> std::io::Result<()> {
-            Ok(())
-        }
-    }
-    let mut counter = Counter(0);
-    serde_json::to_writer(&mut counter, value).expect("a JSON value serialises");
-    counter.0
-}
-
 /// Shortens `value`, which is found at `field`, to `budget` bytes.
 pub(super) fn fit(value: &mut Value, budget: usize, field: &str, cuts: &mut Vec<Cut>) {
-    if size(value) <= budget {
+    if json_size(value) <= budget {
         return;
     }
     let (total, shown) = match value {
@@ -53,7 +37,7 @@ pub(super) fn fit(value: &mut Value, budget: usize, field: &str, cuts: &mut Vec<
 fn fit_text(text: &mut String, budget: usize) -> usize {
     let mut used = 2;
     let overflow = text.char_indices().find(|(_, character)| {
-        used += size(character) - 2;
+        used += json_size(character) - 2;
         used > budget
     });
     text.truncate(overflow.map_or(text.len(), |(offset, _)| offset));
@@ -63,7 +47,7 @@ fn fit_text(text: &mut String, budget: usize) -> usize {
 fn fit_list(items: &mut Vec<Value>, budget: usize, field: &str, cuts: &mut Vec<Cut>) -> usize {
     let mut used = 1;
     let whole = items.iter().take_while(|item| {
-        used += size(item) + 1;
+        used += json_size(item) + 1;
         used <= budget
     });
     let whole = whole.count();
@@ -82,7 +66,7 @@ fn fit_object(
 ) -> usize {
     let (mut least, mut framing, mut sizes) = (2, 2, Vec::new());
     fields.retain(|key, value| {
-        let (key_size, value_size) = (size(key) + 2, size(value));
+        let (key_size, value_size) = (json_size(key) + 2, json_size(value));
         least += key_size + value_size.min(SMALLEST_SHARE);
         if least <= budget {
             framing += key_size;
@@ -96,7 +80,7 @@ fn fit_object(
         let value = &mut fields[key];
         let path = if field.is_empty() { key.clone() } else { format!("{field}.{key}") };
         fit(value, left / (sizes.len() - position), &path, cuts);
-        left = left.saturating_sub(size(value));
+        left = left.saturating_sub(json_size(value));
     }
     fields.len()
 }
@@ -109,7 +93,11 @@ mod tests {
     fn fitted(mut value: Value, budget: usize) -> (Value, Vec<Cut>) {
         let mut cuts = Vec::new();
         fit(&mut value, budget, "", &mut cuts);
-        assert!(size(&value) <= budget, "{} bytes for a budget of {budget}", size(&value));
+        assert!(
+            json_size(&value) <= budget,
+            "{} bytes for a budget of {budget}",
+            json_size(&value)
+        );
         (value, cuts)
     }
 

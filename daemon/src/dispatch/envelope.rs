@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use hoi4d_index::Snapshot;
-use hoi4d_tool::{Artifact, Code, Diagnostic, Object, Reply, Severity, ToolError};
+use hoi4d_tool::{Artifact, Code, Diagnostic, Object, Reply, Severity, ToolError, json_size};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -144,8 +144,8 @@ impl<'a> Packer<'a> {
         redactor.inspect(|redactor| redactor.json(&mut body));
 
         let reserved = if self.tool == jobs::tools::INSPECT { 0 } else { JOB_WRAPPING };
-        let room = REPLY_BUDGET.saturating_sub(reserved + budget::size(&head));
-        if self.delivery != Delivery::Whole && budget::size(&body) > room {
+        let room = REPLY_BUDGET.saturating_sub(reserved + json_size(&head));
+        if self.delivery != Delivery::Whole && json_size(&body) > room {
             self.truncate(&mut head, &mut body, room);
         }
         joined(head, body)
@@ -163,12 +163,7 @@ impl<'a> Packer<'a> {
             Err(diagnostic) => ("diagnostics", json!(diagnostic)),
         };
         let mut cuts = Vec::new();
-        budget::fit(
-            body,
-            room.saturating_sub(TRUNCATION_NOTE + budget::size(&entry)),
-            "",
-            &mut cuts,
-        );
+        budget::fit(body, room.saturating_sub(TRUNCATION_NOTE + json_size(&entry)), "", &mut cuts);
         cuts.truncate(MOST_CUTS_LISTED);
         let mut cuts = json!(cuts);
         budget::fit(&mut cuts, TRUNCATION_NOTE / 2, "", &mut Vec::new());

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hoi4d_index::{Snapshot, SourceError, SourceFile};
 use hoi4d_layers::RootKind;
-use hoi4d_tool::{Context, ToolError};
+use hoi4d_tool::{Context, ToolError, shortened};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use similar::TextDiff;
@@ -127,7 +127,6 @@ fn first_hunk(before: &str, after: &str) -> Option<String> {
     let (before, after) = (before.replace('\r', ""), after.replace('\r', ""));
     let diff = TextDiff::from_lines(&before, &after);
     let hunk = diff.unified_diff().context_radius(1).iter_hunks().next()?.to_string();
-    let lines =
-        hunk.lines().take(HUNK_LINES).map(|line| &line[..line.floor_char_boundary(HUNK_WIDTH)]);
+    let lines = hunk.lines().take(HUNK_LINES).map(|line| shortened(line, HUNK_WIDTH));
     Some(lines.collect::<Vec<_>>().join("\n"))
 }

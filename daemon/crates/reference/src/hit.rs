@@ -4,7 +4,7 @@ use hoi4d_gamedocs::{Role, plain_text};
 use hoi4d_layers::ReadError;
 use hoi4d_rules::{CommandKind, rules};
 use hoi4d_syntax::Span;
-use hoi4d_tool::{Context, Place, ToolError};
+use hoi4d_tool::{Context, Place, ToolError, json_size, shortened};
 use serde::Serialize;
 
 use crate::library::Library;
@@ -133,7 +133,7 @@ impl<'a> Hit<'a> {
             location: Location::new(context, page, citation.section),
             kind: topic.kind,
             match_line: line + 1,
-            excerpt: shorten(excerpt, EXCERPT_BYTES),
+            excerpt: shortened(&excerpt, EXCERPT_BYTES).into(),
             score: None,
             scopes: vec![],
             arguments: None,
@@ -164,7 +164,8 @@ impl<'a> Hit<'a> {
         }
         if let Some(kind) = topic.kind.in_rules() {
             let arguments = rules().command(kind, &topic.key).and_then(embedded::arguments);
-            self.arguments = arguments.map(|arguments| shorten(arguments, ARGUMENTS_BYTES));
+            self.arguments =
+                arguments.map(|arguments| shortened(&arguments, ARGUMENTS_BYTES).into());
             self.real_use = real_use(context, kind, &topic.key)?;
         }
         Ok(self)
@@ -176,7 +177,7 @@ pub(crate) fn fit(hits: &mut Vec<Hit<'_>>, limit: Option<usize>) -> Result<bool,
     let budget = if limit.is_some() { FULL_BUDGET } else { DEFAULT_BUDGET };
     let mut bytes = 0;
     let Some(first_over) = hits.iter().position(|hit| {
-        bytes += size_in_reply(hit);
+        bytes += json_size(hit);
         bytes > budget
     }) else {
         return Ok(false);
@@ -186,10 +187,6 @@ pub(crate) fn fit(hits: &mut Vec<Hit<'_>>, limit: Option<usize>) -> Result<bool,
     }
     hits.truncate(first_over);
     Ok(true)
-}
-
-pub(crate) fn size_in_reply(value: &impl Serialize) -> usize {
-    serde_json::to_vec(value).map_or(0, |json| json.len())
 }
 
 /// The sentence of a section that says most of the question, with what follows it on its line.
@@ -233,14 +230,10 @@ fn real_use(
         let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         // A comment runs to the end of its line, so its line break must stay.
         let text = lines.join(if text.contains('#') { "\n" } else { " " });
-        Use { place: context.cite(found.file), line: found.line(), text: shorten(text, USE_BYTES) }
+        Use {
+            place: context.cite(found.file),
+            line: found.line(),
+            text: shortened(&text, USE_BYTES).into(),
+        }
     }))
-}
-
-fn shorten(mut text: String, bytes: usize) -> String {
-    if text.len() > bytes {
-        text.truncate(text.floor_char_boundary(bytes - '…'.len_utf8()));
-        text.push('…');
-    }
-    text
 }

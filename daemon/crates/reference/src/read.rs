@@ -1,10 +1,10 @@
 //! `reference_read`: the text of one section, in pieces that join up exactly.
 
-use hoi4d_tool::{Context, INVALID_ARGUMENTS, Reply, Tool, ToolError};
+use hoi4d_tool::{Context, INVALID_ARGUMENTS, Reply, Tool, ToolError, json_size};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::hit::{FULL_BUDGET, Location, size_in_reply};
+use crate::hit::{FULL_BUDGET, Location};
 use crate::library::Library;
 use crate::page::{Page, Source};
 use crate::{FAMILY, REFERENCE_NOT_FOUND, REFERENCE_REVISION_STALE};
@@ -91,7 +91,7 @@ fn read(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolError>
         next_line: goes_on.then_some(line + 1),
         next_column: goes_on.then_some(column + 1),
     };
-    if size_in_reply(&answer) > FULL_BUDGET {
+    if json_size(&answer) > FULL_BUDGET {
         return Err(answer.location.too_large());
     }
     Ok(Reply::ok("REFERENCE_READ", answer))

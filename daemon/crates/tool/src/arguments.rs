@@ -7,8 +7,11 @@ use hoi4d_syntax::nearest;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::Object;
 use crate::schema::{alternatives, describe_type, words};
+use crate::{Object, shortened};
+
+/// How much of a field's name or value a problem quotes.
+const QUOTED_BYTES: usize = 80;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Problem {
@@ -39,13 +42,21 @@ struct Validator<'a> {
 
 impl<'a> Validator<'a> {
     fn problem(&mut self, field: &str, problem: String, schema: Option<&Object>) {
-        let field = if field.is_empty() { "arguments".into() } else { shorten(field) };
+        let field = if field.is_empty() {
+            "arguments".into()
+        } else {
+            shortened(field, QUOTED_BYTES).into()
+        };
         let expected = schema.map(|schema| describe_type(&schema.clone().into()));
         self.problems.push(Problem { field, problem, expected });
     }
 
     fn wrong(&mut self, value: &Value, schema: &Object, field: &str) {
-        self.problem(field, format!("is {}", shorten(&value.to_string())), Some(schema));
+        self.problem(
+            field,
+            format!("is {}", shortened(&value.to_string(), QUOTED_BYTES)),
+            Some(schema),
+        );
     }
 
     fn resolve(&self, schema: &'a Object) -> &'a Object {
@@ -176,7 +187,7 @@ impl<'a> Validator<'a> {
                 let problem = if given.is_empty() {
                     "is missing".into()
                 } else {
-                    format!("is \"{}\"", shorten(given))
+                    format!("is \"{}\"", shortened(given, QUOTED_BYTES))
                 };
                 return self.problem(&path(tag), problem, Some(&words));
             };
@@ -272,13 +283,6 @@ fn converted(value: &Value, name: &str) -> Option<Value> {
             .map(|number| (number as i64).into()),
         (_, "array") => Some(vec![value.clone()].into()),
         _ => None,
-    }
-}
-
-fn shorten(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
     }
 }
 

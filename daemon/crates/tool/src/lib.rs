@@ -15,6 +15,7 @@ mod paging;
 mod proposed;
 mod reply;
 mod schema;
+mod sizes;
 mod writing;
 
 pub use catalog::{Catalog, Feature};
@@ -28,6 +29,7 @@ pub use paging::Paging;
 pub use proposed::{Comparison, Proposed};
 pub use reply::{Artifact, Diagnostic, Page, Reply, Severity, Status, merge, tidy};
 pub use schema::{FieldDescription, describe_fields};
+pub use sizes::{json_size, shortened};
 pub use writing::{Commit, FileChange, Journal, JournalledFile, Transaction};
 
 /// A JSON object.

@@ -11,7 +11,9 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 use hoi4d_index::{Digest, Snapshot, SourceError};
 use hoi4d_layers::{GameLog, GamePath, ReadError, Stamp};
-use hoi4d_tool::{Context, Object, Reply, Tool, ToolError, rename_field};
+use hoi4d_tool::{
+    Context, Object, Reply, Tool, ToolError, json_size, rename_field, shortened, tidy,
+};
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -102,7 +104,7 @@ fn run(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolError> 
     let mut room = LARGEST_PAGE.min(ENTRY_BYTES * arguments.limit.max(20));
     for one in placed.iter().skip(arguments.offset).take(arguments.limit) {
         let entry = one.describe(context, launch.as_deref());
-        let Some(left) = room.checked_sub(entry.to_string().len()) else { break };
+        let Some(left) = room.checked_sub(json_size(&entry)) else { break };
         room = left;
         entries.push(entry);
         patterns.extend(one.pattern.map(|pattern| {
@@ -235,9 +237,8 @@ impl Placed<'_> {
 
     fn describe(&self, context: &Context<'_>, launch: Option<&Launch>) -> Value {
         let Entry { module, message, count, first_line, time, .. } = self.entry;
-        let shown = &message[..message.floor_char_boundary(SHOWN_MESSAGE)];
-        let mut entry = json!({
-            "message": if shown.len() < message.len() { format!("{shown}…") } else { shown.into() },
+        tidy(json!({
+            "message": shortened(message, SHOWN_MESSAGE),
             "count": count,
             "category": self.category(),
             "pattern": self.pattern.map(|pattern| pattern.name),
@@ -246,9 +247,7 @@ impl Placed<'_> {
             "time": time.map(|time| format!("{:02}:{:02}:{:02}", time / 3600, time / 60 % 60, time % 60)),
             "source": self.location.as_ref().map(|location| source(context, location, launch)),
             "subject": launch.is_none().then(|| locate::subject(message)).flatten(),
-        });
-        drop_nulls(&mut entry);
-        entry
+        }))
     }
 }
 
@@ -260,17 +259,9 @@ fn source(context: &Context<'_>, location: &Location<'_>, launch: Option<&Launch
         let start = hoi4d_syntax::Lines::new(&file.read().ok()?).span(line)?.start;
         file.line_text(start).ok()
     });
-    let mut source = json!({
+    tidy(json!({
         "relativePath": path, "line": line, "symbol": symbol, "text": excerpt,
         "rootKind": file.map(|file| context.cite(file).root_kind),
         "changedSinceLog": is_changed.then_some(true),
-    });
-    drop_nulls(&mut source);
-    source
-}
-
-fn drop_nulls(object: &mut Value) {
-    if let Some(fields) = object.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
-    }
+    }))
 }

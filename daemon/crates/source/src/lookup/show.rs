@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use hoi4d_index::{Definition, SourceFile};
 use hoi4d_rules::{FileClass, Kind};
 use hoi4d_syntax::{Lines, Node, Position, Span, nearest};
-use hoi4d_tool::{Context, INVALID_ARGUMENTS, Named, Page, Place, ToolError};
+use hoi4d_tool::{Context, INVALID_ARGUMENTS, Named, Page, Place, ToolError, shortened};
 use serde::Serialize;
 
 use super::{Arguments, Step, View, language_of};
 use crate::SOURCE_STRUCTURE_UNAVAILABLE;
 
 const MAX_TEXT_BYTES: usize = 2_000;
-const MAX_VALUE_CHARACTERS: usize = 80;
+const MAX_VALUE_BYTES: usize = 80;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Standing {
@@ -205,9 +205,7 @@ pub(super) fn steps(block: Node<'_>) -> impl Iterator<Item = (Step, Node<'_>)> {
 
 fn navigation(block: Node<'_>, arguments: &Arguments, line_of: &dyn Fn(u32) -> u32) -> Navigation {
     let page = Page::of(steps(block).collect(), arguments.child_offset, arguments.max_children);
-    let short = |text: std::borrow::Cow<'_, str>| {
-        text.chars().take(MAX_VALUE_CHARACTERS).collect::<String>()
-    };
+    let short = |text: std::borrow::Cow<'_, str>| shortened(&text, MAX_VALUE_BYTES).into_owned();
     let child = |(step, node): (Step, Node<'_>)| Child {
         step,
         line: line_of(node.span().start),

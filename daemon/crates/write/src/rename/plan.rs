@@ -9,7 +9,7 @@ use hoi4d_edit::{Draft, Text};
 use hoi4d_index::{Definition, Reference, SourceFile};
 use hoi4d_rules::{Ids, Kind, Language};
 use hoi4d_syntax::{Span, localisation};
-use hoi4d_tool::{Context, Named, Place, ToolError};
+use hoi4d_tool::{Context, Named, Place, ToolError, shortened};
 use serde::Serialize;
 
 use super::mentions::{self, Mention};
@@ -18,6 +18,7 @@ use crate::{RENAME_COLLISION, RENAME_UNSUPPORTED, definition};
 
 const SHOWN_NAMES: usize = 15;
 const SHOWN_DOUBTS: usize = 12;
+const SHOWN_LINE_BYTES: usize = 160;
 
 pub(super) struct Plan<'a> {
     context: &'a Context<'a>,
@@ -110,7 +111,7 @@ impl<'a> Plan<'a> {
         self.doubts.sort_by_key(|&(doubt, file, _, offset)| (doubt, file.path(), offset));
         self.report.unsure_count = self.doubts.len();
         for &(reason, file, line, offset) in self.doubts.iter().take(SHOWN_DOUBTS) {
-            let text = file.line_text(offset)?.chars().take(160).collect();
+            let text = shortened(&file.line_text(offset)?, SHOWN_LINE_BYTES).into();
             self.report.unsure.push(Unsure { place: self.context.cite(file), line, text, reason });
         }
         self.report.note = (!self.context.snapshot.has_game())

@@ -31,31 +31,58 @@ pub(crate) fn blit(
     let tint = [red, green, blue, 1.0].map(|part| part * alpha / 255.0);
     let (pixels, stride) = (cutout.image.pixels(), cutout.image.width() as usize);
     let target = target.data_mut().as_chunks_mut::<4>().0;
+    let shown = columns.source();
+    let mut blend = vec![[0f32; 4]; shown.len()];
     for (y, row_taps) in rows.pixels() {
-        let line = &mut target[y * width as usize..];
-        for (x, column_taps) in columns.pixels() {
-            // Most pixels of a window are copied at their own size, and are opaque or clear.
-            if let ([(row, _)], [(column, _)]) = (row_taps, column_taps) {
-                match pixels[row * stride + column] {
-                    [.., 0] => continue,
-                    pixel @ [.., 255] if is_plain => {
-                        line[x] = pixel;
-                        continue;
-                    }
-                    _ => {}
+        let line = &mut target[y * width as usize..][columns.first..];
+        let row = |at: usize| &pixels[at * stride..][shown.clone()];
+        // Most of a window is drawn at its own size, and is opaque or clear.
+        if let ([(at, _)], true) = (row_taps, columns.taps.len() == columns.spans.len()) {
+            for (below, &(column, _)) in line.iter_mut().zip(&columns.taps) {
+                match pixels[at * stride + column] {
+                    [.., 0] => {}
+                    pixel @ [.., 255] if is_plain => *below = pixel,
+                    pixel => over(below, tinted(premultiplied(pixel), tint)),
                 }
             }
-            let mut sum = [0f32; 4];
-            for &(row, row_weight) in row_taps {
-                for &(column, weight) in column_taps {
-                    let [red, green, blue, alpha] = pixels[row * stride + column].map(f32::from);
-                    let (weight, parts) = (weight * row_weight * alpha, [red, green, blue, 255.0]);
-                    sum = std::array::from_fn(|part| sum[part] + parts[part] * weight);
-                }
+            continue;
+        }
+        // First down and then across, so that a source pixel is weighed once for each row.
+        blend.fill([0.0; 4]);
+        for &(at, weight) in row_taps {
+            let visible = blend.iter_mut().zip(row(at)).filter(|(_, pixel)| pixel[3] > 0);
+            visible.for_each(|(sum, &pixel)| *sum = plus(*sum, premultiplied(pixel), weight));
+        }
+        for (below, (_, taps)) in line.iter_mut().zip(columns.pixels()) {
+            let add = |sum, &(column, weight): &(usize, f32)| {
+                plus(sum, blend[column - shown.start], weight)
+            };
+            match tinted(taps.iter().fold([0.0; 4], add), tint) {
+                [.., 0] => {}
+                pixel @ [.., 255] => *below = pixel,
+                pixel => over(below, pixel),
             }
-            over(&mut line[x], std::array::from_fn(|part| (sum[part] * tint[part] + 0.5) as u8));
         }
     }
+}
+
+/// Each part is 255 times too large.
+#[inline]
+fn premultiplied([red, green, blue, alpha]: [u8; 4]) -> [f32; 4] {
+    [red, green, blue, 255].map(|part| f32::from(part) * f32::from(alpha))
+}
+
+#[inline]
+fn plus(sum: [f32; 4], more: [f32; 4], weight: f32) -> [f32; 4] {
+    std::array::from_fn(|part| sum[part] + more[part] * weight)
+}
+
+#[inline]
+fn tinted(pixel: [f32; 4], tint: [f32; 4]) -> [u8; 4] {
+    // Beside this a float has no fraction, so the sum is rounded into its last byte. Unlike a cast,
+    // that is done for all four parts at once.
+    const WHOLE: f32 = (1 << 23) as f32;
+    std::array::from_fn(|part| (pixel[part] * tint[part] + WHOLE).to_bits() as u8)
 }
 
 /// Lays one premultiplied pixel over another.
@@ -99,6 +126,12 @@ impl Axis {
             axis.spans.push(before..axis.taps.len());
         }
         axis
+    }
+
+    /// The source pixels that are shown.
+    fn source(&self) -> Range<usize> {
+        let taps = || self.taps.iter().map(|tap| tap.0);
+        taps().min().unwrap_or(0)..taps().max().map_or(0, |last| last + 1)
     }
 
     fn pixels(&self) -> impl Iterator<Item = (usize, &[(usize, f32)])> {

@@ -11,6 +11,7 @@ mod paint;
 mod picture;
 mod png;
 mod scene;
+mod stamp;
 mod svg;
 #[cfg(test)]
 mod tests;

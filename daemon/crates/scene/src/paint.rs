@@ -4,17 +4,14 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use hoi4d_raster::{Colour, Outline, Point, Rect, Shape};
-use tiny_skia::{
-    FillRule, LineJoin, Mask, Paint, Path, PathBuilder, Pixmap, Stroke, StrokeDash, Transform,
-};
+use tiny_skia::{FillRule, Paint, Path, PathBuilder, Pixmap, Stroke, StrokeDash, Transform};
 
 use crate::blit::{blit, over};
+use crate::stamp::Stamp;
 use crate::{Figure, Fit, Form, Group, Item, Label};
 
 /// A glyph starts at one of this many places within a pixel.
 const SUBPIXELS: f32 = 4.0;
-/// Larger glyphs than this are not drawn.
-const MAX_GLYPH_SIZE: f32 = 2_000.0;
 
 /// From a scene's units to pixels: scaled, then moved.
 #[derive(Clone, Copy)]
@@ -39,9 +36,6 @@ pub(crate) struct Painter {
     /// By outline, size, halo and subpixel.
     stamps: HashMap<(*const Outline, [u32; 3]), Option<Stamp>>,
 }
-
-/// A glyph's coverage, and the corner of that from the pen.
-type Stamp = (Mask, Point);
 
 impl Painter {
     pub(crate) fn paint(&mut self, target: &mut Pixmap, items: &[Item], view: View) {
@@ -123,14 +117,14 @@ impl Painter {
     ) {
         let shift = (pen.x.rem_euclid(1.0) * SUBPIXELS).floor() / SUBPIXELS;
         let key = (Arc::as_ptr(outline), [size, rim, shift].map(f32::to_bits));
-        let stamp = self.stamps.entry(key).or_insert_with(|| rasterise(outline, size, rim, shift));
-        let Some((mask, corner)) = stamp else { return };
+        let stamp = self.stamps.entry(key).or_insert_with(|| Stamp::of(outline, size, rim, shift));
+        let Some(Stamp { coverage, stride, corner }) = stamp else { return };
         let (left, top) =
             ((pen.x.floor() + corner.x) as i64, ((pen.y + 0.5).floor() + corner.y) as i64);
         let (width, height) = (i64::from(target.width()), i64::from(target.height()));
         let pixels = target.data_mut().as_chunks_mut().0;
         let [red, green, blue, alpha] = colour.0.map(u32::from);
-        let rows = (top..height).zip(mask.data().chunks(mask.width() as usize));
+        let rows = (top..height).zip(coverage.chunks(*stride));
         for (y, row) in rows.filter(|&(y, _)| y >= 0) {
             for (x, &coverage) in (left..width).zip(row).filter(|&(x, &it)| x >= 0 && it > 0) {
                 let share = u32::from(coverage) * alpha;
@@ -139,20 +133,6 @@ impl Painter {
             }
         }
     }
-}
-
-fn rasterise(outline: &Outline, size: f32, rim: f32, shift: f32) -> Option<Stamp> {
-    let placed = Transform::from_row(size, 0.0, 0.0, size, shift, 0.0);
-    let mut path = outline.path.clone().filter(|_| size <= MAX_GLYPH_SIZE)?.transform(placed)?;
-    if rim > 0.0 {
-        path = path
-            .stroke(&Stroke { width: rim, line_join: LineJoin::Round, ..Stroke::default() }, 1.0)?;
-    }
-    let bounds = path.bounds().round_out()?;
-    let corner = Point::new(bounds.x() as f32, bounds.y() as f32);
-    let mut mask = Mask::new(bounds.width() + 1, bounds.height() + 1)?;
-    mask.fill_path(&path, FillRule::Winding, true, Transform::from_translate(-corner.x, -corner.y));
-    Some((mask, corner))
 }
 
 fn paint_figure(target: &mut Pixmap, figure: &Figure, view: View) {

@@ -10,15 +10,21 @@ pub struct Date(pub i64);
 
 /// A date with its hour, which is 0 if it is not written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Moment {
+pub struct Moment {
     pub(crate) date: Date,
     pub(crate) hour: u8,
 }
 
 impl Moment {
-    pub(crate) fn parse(text: &str) -> Option<Moment> {
+    pub fn parse(text: &str) -> Option<Moment> {
         let (date, hour) = (Date::parse(text)?, text.trim().split(['.', '-']).nth(3));
         Some(Moment { date, hour: hour.and_then(|it| it.parse().ok()).unwrap_or(0) })
+    }
+}
+
+impl From<Date> for Moment {
+    fn from(date: Date) -> Moment {
+        Moment { date, hour: 0 }
     }
 }
 

@@ -42,13 +42,13 @@ mod variables;
 mod weight;
 mod world;
 
-pub use date::Date;
+pub use date::{Date, Moment};
 pub use evaluator::{Evaluator, Step};
 pub use facts::Change;
 pub use located::Located;
 pub use scenario::{DeclaredScope, Key, SCENARIO_HELP, Scenario};
 pub use scopes::Scopes;
-pub use start::default_date;
+pub use start::{default_date, start_on};
 pub use triggers::{brief, keyword};
 pub use truth::{Gap, Reason, Truth};
 pub use value::{Entity, Fixed, Name, Value};

@@ -84,19 +84,22 @@ pub fn default_date(snapshot: &Snapshot) -> Result<String, ToolError> {
     Ok(bookmarks(snapshot)?.swap_remove(0).1)
 }
 
+/// When a game begins that was asked for by this date. A bookmark begins at its hour, so a block
+/// dated that same day has happened.
+pub fn start_on(snapshot: &Snapshot, asked: Moment) -> Result<Moment, ToolError> {
+    let mut starts = bookmarks(snapshot)?.into_iter().map(|(start, _)| start);
+    Ok(starts.find(|start| asked == start.date.into()).unwrap_or(asked))
+}
+
 impl Start {
     /// The start and the key under which it is cached. History runs only if what it read changed.
     fn of(
         snapshot: &Snapshot,
         scenario: &Scenario,
-        mut start: Moment,
+        start: Moment,
         view: InView,
     ) -> Result<(Digest, Arc<Start>), ToolError> {
-        // A bookmark begins at its hour, so a block dated that same day has happened.
-        let bookmark = bookmarks(snapshot)?.into_iter().find(|it| it.0.date == start.date);
-        if let Some((bookmark, _)) = bookmark.filter(|_| start.hour == 0) {
-            start = bookmark;
-        }
+        let start = start_on(snapshot, start)?;
         let files = FOLDERS.iter().flat_map(|it| snapshot.files_under(it));
         let files = Snapshot::fingerprint(files.chain(Geography::files(snapshot)?));
         let settings = (start, &scenario.game_rules, &scenario.dlc, view, snapshot.has_game());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use hoi4d_eval::Date;
+use hoi4d_eval::{Moment, default_date, start_on};
 use hoi4d_index::{Digest, Snapshot, SourceError, SourceFile};
 use hoi4d_layers::GamePath;
 use hoi4d_rules::Kind;
@@ -300,16 +300,15 @@ impl Map {
     }
 
     /// A `date` argument, or else the date on which the game starts.
-    pub(crate) fn date(&self, given: Option<&str>) -> Result<(Date, String), ToolError> {
-        let text =
-            given.map_or_else(|| hoi4d_eval::default_date(&self.snapshot), |it| Ok(it.into()))?;
+    pub(crate) fn date(&self, given: Option<&str>) -> Result<(Moment, String), ToolError> {
+        let text = given.map_or_else(|| default_date(&self.snapshot), |it| Ok(it.into()))?;
         let invalid = || {
             ToolError::new(
                 INVALID_ARGUMENTS,
                 format!("`date` is `{text}` (expected a date such as 1936.1.1)"),
             )
         };
-        Ok((Date::parse(&text).ok_or_else(invalid)?, text))
+        Ok((start_on(&self.snapshot, Moment::parse(&text).ok_or_else(invalid)?)?, text))
     }
 }
 

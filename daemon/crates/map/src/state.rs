@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use hoi4d_eval::Date;
+use hoi4d_eval::{Date, Moment};
 use hoi4d_index::{SourceError, SourceFile};
 use hoi4d_syntax::{LineCounter, Node, Span, parse};
 
@@ -166,11 +166,12 @@ impl Area {
 
     /// As a game that starts on this date has it. A dated block needs a strictly later start, and
     /// no date gives only what is undated.
-    pub(crate) fn at(&self, start: Option<Date>) -> Standing<'_> {
+    pub(crate) fn at(&self, start: Option<Moment>) -> Standing<'_> {
         let mut now = Standing::default();
-        let has_happened =
-            |entry: &&Entry| entry.date.as_ref().is_none_or(|(date, _)| Some(*date) < start);
-        for Entry { change, is_conditional, .. } in self.history.iter().take_while(has_happened) {
+        let has_happened = |entry: &&Entry| {
+            entry.date.as_ref().is_none_or(|(_, text)| Moment::parse(text) < start)
+        };
+        for Entry { change, is_conditional, .. } in self.history.iter().filter(has_happened) {
             match change {
                 _ if *is_conditional => _ = now.uncertain.insert(change.field()),
                 Change::Owner(tag) => now.owner = Some(tag),

@@ -11,7 +11,7 @@ mod surface;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use hoi4d_eval::Date;
+use hoi4d_eval::Moment;
 use hoi4d_index::SourceError;
 use hoi4d_scene::{
     Art, Figure, Fit, Group, INLINE_SIDE, Image, Mark, Output, Placed, Point, Rect, Scene, theme,
@@ -91,7 +91,7 @@ impl<'a> Drawing<'a> {
     pub(crate) fn new(
         ground: &'a Ground,
         art: &'a Art<'a>,
-        date: Date,
+        date: Moment,
         layer: Layer,
         overlays: &'a [Overlay],
         window: Bounds,

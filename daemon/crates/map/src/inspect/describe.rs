@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hoi4d_eval::Date;
+use hoi4d_eval::Moment;
 use hoi4d_index::SourceError;
 use hoi4d_scene::Art;
 use hoi4d_tool::{Context, ToolError};
@@ -20,7 +20,7 @@ pub(super) struct Describer<'a> {
     pub(super) map: &'a Map,
     pub(super) ground: Option<&'a Ground>,
     pub(super) art: &'a Art<'a>,
-    pub(super) date: Date,
+    pub(super) date: Moment,
 }
 
 /// A whole number is written without a point.

@@ -7,7 +7,7 @@ mod overview;
 
 use std::collections::BTreeMap;
 
-use hoi4d_eval::Date;
+use hoi4d_eval::Moment;
 use hoi4d_scene::{Art, Output, Picture};
 use hoi4d_tool::{
     Artifact, Context, Diagnostic, INVALID_ARGUMENTS, Page, Reply, Severity, Tool, ToolError,
@@ -223,7 +223,7 @@ fn look_up(
 fn draw(
     ground: &Ground,
     art: &Art<'_>,
-    date: Date,
+    date: Moment,
     shown: &[(Entity, Id)],
     arguments: &Arguments,
     reply: &mut Reply,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
-use hoi4d_eval::Date;
+use hoi4d_eval::Moment;
 use hoi4d_index::SourceFile;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -66,7 +66,7 @@ impl Editor {
 }
 
 /// The province with the most victory points, or else the one in the middle.
-fn best_hub(ground: &Ground, state: &Area, date: Date) -> Option<Id> {
+fn best_hub(ground: &Ground, state: &Area, date: Moment) -> Option<Id> {
     let land: Vec<_> =
         state.provinces.iter().copied().filter(|&id| is_railable(&ground.map, id)).collect();
     let now = state.at(Some(date));
@@ -80,7 +80,7 @@ fn joining(
     ground: &Ground,
     hubs: &[Id],
     is_chosen: &dyn Fn(&Id) -> bool,
-    date: Date,
+    date: Moment,
     levels: &Rebuild,
 ) -> Done<Vec<String>> {
     let map = &ground.map;

@@ -167,7 +167,7 @@ impl Update {
                 tag.as_ref().map(|tag| Piece::Field(field, vec![format!("{field} = {tag}")])),
             );
         }
-        let earlier = day.map(|day| state.at(Some(day))).unwrap_or_default();
+        let earlier = day.map(|day| state.at(Some(day.into()))).unwrap_or_default();
         for (field, command, tags, had) in [
             ("cores", "core_of", &changes.cores, &earlier.cores),
             ("claims", "claim_by", &changes.claims, &earlier.claims),
@@ -209,7 +209,7 @@ impl Update {
         day: Option<Date>,
         levels: &BTreeMap<Slot, f64>,
     ) -> Done {
-        let (changes, now) = (&self.changes, state.at(day.map(|Date(day)| Date(day + 1))));
+        let (changes, now) = (&self.changes, state.at(day.map(|Date(day)| Date(day + 1).into())));
         let tag = |new: &Option<String>, old: Option<&str>, later: &str| {
             new.as_deref().is_some_and(|new| Some(new) != old && new != later)
         };

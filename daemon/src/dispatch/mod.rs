@@ -76,17 +76,17 @@ fn dispatch(caller: Caller<'_>, request: Request, work: &Work) -> Outcome {
         packer.tool = tool.name;
         let mut arguments = request.arguments;
         let (background, key) = take_job_arguments(&mut arguments)?;
+        // A job prepares the call again, on its own thread.
+        let for_job = (background || key.is_some()).then(|| arguments.clone());
         let call = tool.prepare(arguments)?;
         if tool.family == jobs::tools::FAMILY {
             let reply = jobs::tools::run(caller.daemon, caller.client, &call, caller.control)?;
             return Ok(packer.pack(reply));
         }
         packer.workspace = caller.workspace_for(&call)?;
-        if !background && key.is_none() {
-            return execute::run(caller, &call, None, packer);
-        }
+        let Some(arguments) = for_job else { return execute::run(caller, &call, None, packer) };
         let workspace = packer.workspace.clone();
-        let job = caller.start_job(&call, workspace, key, request.delivery, work)?;
+        let job = caller.start_job((&call, arguments), workspace, key, request.delivery, work)?;
         if background {
             let started = packer.pack(Reply::ok("JOB_STARTED", jobs::tools::summary(&job)));
             return Ok(Outcome { job: Some(job.into()), ..started });
@@ -150,16 +150,16 @@ impl<'a> Caller<'a> {
 
     fn start_job(
         self,
-        call: &Call<'_>,
+        (call, arguments): (&Call<'_>, Value),
         workspace: Option<Arc<Workspace>>,
         key: Option<String>,
         delivery: Delivery,
         work: &Work,
     ) -> Result<jobs::Record, ToolError> {
-        let (name, arguments) = (call.tool.name, call.arguments().clone());
+        let name = call.tool.name;
         let key = key.map(|key| {
             let root = workspace.as_ref().map(|it| it.roots.mod_root.to_string_lossy());
-            let mut whole_call = json!([name, root, arguments]);
+            let mut whole_call = json!([name, root, call.arguments()]);
             whole_call.sort_all_objects();
             RequestKey { key, call_hash: digest(&[whole_call.to_string().as_bytes()]) }
         });

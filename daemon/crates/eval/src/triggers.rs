@@ -115,11 +115,7 @@ fn one_line(node: Node<'_>, Span { start, end }: Span) -> String {
     );
     let words =
         text.lines().flat_map(|line| line.split('#').next().unwrap_or(line).split_whitespace());
-    let line = words.collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(100) {
-        Some((cut, _)) => format!("{}…", &line[..cut]),
-        None => line,
-    }
+    hoi4d_tool::shortened(&words.collect::<Vec<_>>().join(" "), 100).into()
 }
 
 impl<'a> Evaluator<'a> {

@@ -33,7 +33,7 @@ pub(crate) fn detail(
         "source": context.cite(member.file),
         "description": art.text(&format!("{}_desc", member.title_key())).map(|text| {
             let text = hoi4d_scene::plain(&text);
-            text[..text.floor_char_boundary(400)].to_string()
+            hoi4d_tool::shortened(&text, 400).into_owned()
         }),
         "icons": member.icons.iter().map(|(icon, _)| &*icon.id).take(NAMES_SHOWN).collect::<Vec<_>>(),
         "relativeTo": member.anchor.as_ref().map(|anchor| &*anchor.id),

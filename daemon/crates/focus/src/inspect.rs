@@ -129,7 +129,7 @@ impl Arguments {
         let (offset, mut used) = (self.offset.unwrap_or(0), 0);
         let Page { items, total, .. } = Page::of(all, offset, limit);
         let fits = |item: &Value| {
-            used += item.to_string().len() + 1;
+            used += hoi4d_tool::json_size(item) + 1;
             used <= room
         };
         let mut items = items.into_iter().map(show);

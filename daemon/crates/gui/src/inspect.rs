@@ -4,7 +4,9 @@ use hoi4d_eval::{SCENARIO_HELP, Truth};
 use hoi4d_rules::Kind;
 use hoi4d_scene::{Art, Rect, plain};
 use hoi4d_syntax::nearest;
-use hoi4d_tool::{Context, Defined, Page, Reply, Tool, ToolError, merge, rename_field, tidy};
+use hoi4d_tool::{
+    Context, Defined, Page, Reply, Tool, ToolError, json_size, merge, rename_field, shortened, tidy,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -65,7 +67,7 @@ fn inspect(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     let put = |data: &mut Value, name, all: Vec<Value>| {
         let (offset, mut bytes) = (offset.unwrap_or(0), 0);
         let fitting = all.iter().skip(offset).take_while(|it| {
-            bytes += it.to_string().len();
+            bytes += json_size(it);
             bytes < PAGE_BYTES
         });
         let limit = limit.unwrap_or(fitting.count().max(1));
@@ -220,7 +222,7 @@ pub(crate) fn row(laid: &Laid<'_>) -> Value {
         "guessed": (!laid.is_measured).then_some(true),
         "row": laid.row,
         "sprite": laid.sprite.as_ref().map(|it| &it.0),
-        "text": text.as_ref().map(|it| &it[..it.floor_char_boundary(TEXT_SHOWN)]),
+        "text": text.as_ref().map(|it| shortened(it, TEXT_SHOWN)),
         "visible": (laid.visible != Truth::Yes).then_some(&laid.visible),
         "drawn": (laid.visible.known().is_none()).then_some(laid.is_shown),
         "enabled": (laid.enabled != Truth::Yes).then_some(&laid.enabled),
@@ -245,7 +247,7 @@ fn detail(context: &Context<'_>, laid: &Laid<'_>) -> Result<Value, ToolError> {
             let text =
                 binding.body(handler).text().split_whitespace().collect::<Vec<_>>().join(" ");
             let mut entry = place(context, binding.file, handler.place.1);
-            entry["text"] = text[..text.floor_char_boundary(600)].into();
+            entry["text"] = shortened(&text, 600).into();
             script.push(entry);
         }
     }
@@ -254,7 +256,7 @@ fn detail(context: &Context<'_>, laid: &Laid<'_>) -> Result<Value, ToolError> {
         "frame": laid.frame,
         "font": element.font,
         "textKey": element.text,
-        "text": laid.text.as_ref().map(|it| &it.text[..it.text.floor_char_boundary(2000)]),
+        "text": laid.text.as_ref().map(|it| shortened(&it.text, 2000)),
         "textRect": laid.text.as_ref().map(|it| numbers(it.rect)),
         "tooltip": element.tooltip,
         "clip": laid.clip.map(numbers),

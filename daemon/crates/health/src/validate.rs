@@ -63,6 +63,8 @@ pub(crate) fn tool() -> Tool {
         and ids. `valid: null` means undecided, not a pass.";
     Tool::new(crate::FAMILY, "script_validate", description, run)
         .shorthands(shorthands)
+        // Every installed source of documentation is used, so there is none to choose.
+        .ignores(&["documentation"])
         .example(r#"{"source": "add_political_power = 50"}"#)
         .example(r#"{"path": "events/fenland.txt"}"#)
 }
@@ -70,8 +72,6 @@ pub(crate) fn tool() -> Tool {
 fn shorthands(arguments: &mut Object) {
     rename_field(arguments, &["file", "filePath", "sourcePath", "relativePath"], "path");
     rename_field(arguments, &["snippet", "code", "text", "script", "body"], "source");
-    // Every installed source of documentation is used, so there is none to choose.
-    arguments.shift_remove("documentation");
     if arguments.get("path").is_some_and(Value::is_string) {
         arguments.retain(|field, _| field != "kind" && field != "scope");
     }

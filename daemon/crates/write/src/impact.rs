@@ -26,6 +26,7 @@ pub(crate) fn tool() -> Tool {
     .example(r#"{"symbols": [{"kind": "event", "id": "fen.2"}]}"#)
     .example(r#"{"proposedSources": [{"relativePath": "common/ideas/fenland.txt", "source": null}]}"#)
     .shorthands(shorthands)
+    .ignores(&["maxEdges", "refresh"])
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -83,9 +84,6 @@ fn shorthands(arguments: &mut Object) {
     let symbols = arguments.get_mut("symbols").and_then(Value::as_array_mut);
     for symbol in symbols.into_iter().flatten().filter(|symbol| symbol.is_string()) {
         *symbol = json!({"id": symbol});
-    }
-    for field in ["maxEdges", "refresh"] {
-        arguments.shift_remove(field);
     }
 }
 

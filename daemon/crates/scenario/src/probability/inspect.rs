@@ -245,7 +245,7 @@ impl Common {
         let mut rankings = Value::Null;
         for (limit, traced) in sizes {
             rankings = reports.iter().map(|it| it.to_json(limit, traced)).collect();
-            if rankings.to_string().len() <= ROOM * if self.limit.is_some() { 4 } else { 1 } {
+            if hoi4d_tool::json_size(&rankings) <= ROOM * if self.limit.is_some() { 4 } else { 1 } {
                 break;
             }
         }

@@ -36,6 +36,8 @@ pub(crate) fn tool() -> Tool {
     .example(r#"{"kind": "idea", "operation": "add", "id": "fen_peat_trade", "body": "modifier = { stability_factor = 0.05 }"}"#)
     .example(r#"{"kind": "news_event", "operation": "add", "id": "fen.9", "body": "hidden = yes\nis_triggered_only = yes"}"#)
     .shorthands(shorthands)
+    // Files and namespaces are made as needed, and every reply lists new findings.
+    .ignores(&["createFile", "createNamespace", "chain", "placement"])
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -74,10 +76,6 @@ enum Operation {
 fn shorthands(arguments: &mut Object) {
     rename_field(arguments, &["category", "treeId"], "parent");
     rename_field(arguments, &["path", "relativePath"], "file");
-    // Files and namespaces are made as needed, and every reply lists new findings.
-    for field in ["createFile", "createNamespace", "chain", "placement"] {
-        arguments.shift_remove(field);
-    }
     let word = arguments.get("kind").and_then(Value::as_str).unwrap_or_default().to_owned();
     let (kind, is_key) = match &*word {
         "bop" => ("power_balance", false),

@@ -54,10 +54,8 @@ fn a_dated_block_needs_a_later_start_and_a_condition_is_not_assumed() {
 fn a_bookmark_at_noon_follows_what_is_dated_earlier_that_day() {
     let mut island = Island::new("");
     let history = "owner = FEN 1936.1.1.12 = { owner = ORS } 1936.1.1 = { owner = VAL }";
-    island.put(
-        FENS,
-        &format!("state = {{ id = 3 provinces = {{ 5 6 }} history = {{ {history} }} }}"),
-    );
+    island
+        .put(FENS, format!("state = {{ id = 3 provinces = {{ 5 6 }} history = {{ {history} }} }}"));
     let reply = island.call("map_inspect", json!({"stateIds": [3], "lookupOnly": true}));
     assert_eq!(reply.unwrap().data["states"][0]["owner"], "VAL");
 }

@@ -39,6 +39,7 @@ pub(crate) fn affected(
     if !Arc::ptr_eq(&then.needs, &now.needs) {
         impact.names.extend(then.needs.differences(&now.needs));
     }
+    let mut seen = HashSet::new();
     for path in &changed {
         let (old, new) = (before.mod_file(path.as_str()), after.mod_file(path.as_str()));
         let mut surplus = HashMap::new();
@@ -50,7 +51,9 @@ pub(crate) fn affected(
             }
         }
         for ((kind, name, _), _) in surplus.into_iter().filter(|&(_, count)| count != 0) {
-            impact.add_name(after, kind, name);
+            if seen.insert((kind, name)) {
+                impact.add_name(after, kind, name);
+            }
         }
         if old.is_some() != new.is_some() {
             impact.add_path(path);

@@ -7,7 +7,7 @@ use hoi4d_rules::{
     Command, CommandKind, Definition, Fault, Kind, Reference, Role, Scope, Scopes, Target, Visitor,
     walk_commands_with,
 };
-use hoi4d_syntax::{Lines, Script, Span, Token};
+use hoi4d_syntax::{Script, Span, Token};
 use hoi4d_tool::Finding;
 
 use crate::knowledge::Knowledge;
@@ -49,7 +49,7 @@ pub fn check_snippet(
             .extend([Kind::VARIABLE, Kind::EVENT_TARGET].map(|kind| (kind, bare.to_owned())));
     }
     walk_commands_with(script, kind, scopes, &named, &mut walked);
-    let (knowledge, lines) = (Knowledge::of(snapshot)?, Lines::new(script.source()));
+    let (knowledge, lines) = (Knowledge::of(snapshot)?, script.lines());
     let mut pass =
         Pass::new(snapshot, &knowledge, GamePath::default(), &walked.faults, walked.guesses);
     pass.check_faults();

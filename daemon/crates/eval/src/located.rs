@@ -31,8 +31,6 @@ impl<'a> Located<'a> {
 
     /// The entry that holds it, unless it stands at the top of its file.
     pub fn parent(&self) -> Option<Located<'a>> {
-        let path = self.script.path_to(self.node().span().start);
-        let index = path.map(Node::index).take_while(|&index| index != self.index).last()?;
-        Some(Located { index, ..self.clone() })
+        self.node().parent().map(|parent| self.at(parent))
     }
 }

@@ -99,7 +99,7 @@ impl FocusFile {
     ) -> Result<Arc<FocusFile>, SourceError> {
         snapshot.cache().get_or_make(file.content_key(), || {
             let script = hoi4d_syntax::parse(file.read()?);
-            let reader = Reader(Lines::new(script.source()));
+            let reader = Reader(script.lines());
             let mut read = FocusFile { trees: Vec::new(), shared: Vec::new() };
             for node in script.root().children().filter(|node| node.is_block()) {
                 if node.key_is("focus_tree") || node.key_is("continuous_focus_palette") {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 use hoi4d_index::{Snapshot, SourceError, SourceFile};
-use hoi4d_syntax::{Lines, Node, Script, Span};
+use hoi4d_syntax::{Node, Script, Span};
 
 pub(crate) const FOLDER: &str = "common/scripted_guis";
 
@@ -64,9 +64,8 @@ impl<'a> Binding<'a> {
         for file in snapshot.files_under(FOLDER).filter(|it| it.class().is_some()) {
             let read = file.cached(|| {
                 let script = file.script()?;
-                let lines = Lines::new(script.source());
                 let nodes = script.root().all("scripted_gui").flat_map(Node::children);
-                let read = |node| Arc::new(Logic::read(&script, node, &lines));
+                let read = |node| Arc::new(Logic::read(&script, node));
                 let logics: Vec<_> = nodes.filter(|it| it.is_block()).map(read).collect();
                 Ok((logics, script.size() * 2))
             })?;
@@ -78,7 +77,7 @@ impl<'a> Binding<'a> {
 }
 
 impl Logic {
-    fn read(script: &Arc<Script>, node: Node<'_>, lines: &Lines<'_>) -> Logic {
+    fn read(script: &Arc<Script>, node: Node<'_>) -> Logic {
         let text = |key| node.text_of(key).map(String::from);
         let name = |node: Node<'_>| node.key().map(|it| it.text().into_owned()).unwrap_or_default();
         let sections: [(_, &[_]); 4] = [
@@ -104,14 +103,14 @@ impl Logic {
                         _ => break,
                     }
                 }
-                let place = (entry.span(), lines.line_of(entry.span().start));
+                let place = (entry.span(), entry.line());
                 let element = key[..stem.len()].into();
                 handlers.push(Handler { role, key, element, place, index: entry.index() });
             }
         }
         Logic {
             id: name(node),
-            line: lines.line_of(node.span().start),
+            line: node.line(),
             window: text("window_name").unwrap_or_default(),
             context: text("context_type").unwrap_or_default().to_ascii_lowercase(),
             parent_window: text("parent_window_name").or_else(|| text("parent_window_window")),

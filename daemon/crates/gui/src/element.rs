@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hoi4d_index::{SourceError, SourceFile};
 use hoi4d_scene::{Align, Point};
-use hoi4d_syntax::{Lines, Node, Span};
+use hoi4d_syntax::{Node, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Type {
@@ -201,7 +201,7 @@ pub(crate) struct Element {
 }
 
 impl Element {
-    fn read(node: Node<'_>, kind: Type, lines: &Lines<'_>) -> Element {
+    fn read(node: Node<'_>, kind: Type) -> Element {
         let get = |keys: &[&str]| keys.iter().find_map(|key| last(node, key));
         let text = |keys: &[&str]| {
             let mut texts = keys.iter().filter_map(|key| last(node, key)?.resolved());
@@ -226,7 +226,7 @@ impl Element {
             key: node.key().map(|it| it.text().to_ascii_lowercase()).unwrap_or_default().into(),
             name: text(&["name"]).unwrap_or_default().into(),
             span: node.span(),
-            line: lines.line_of(node.span().start),
+            line: node.line(),
             position: pair(get(&["show_position", "position"])),
             size,
             least: pair(get(&["size"]).and_then(|it| it.get("min"))),
@@ -271,7 +271,7 @@ impl Element {
             acts_alone: get(&["web_link"]).is_some() || node.key_is("expandButton"),
             has_shortcut: text(&["shortcut"]).is_some(),
             keeps_scrollbars: flag(&["autohide_scrollbars"]) == Some(false),
-            children: elements_in(node, lines),
+            children: elements_in(node),
         }
     }
 
@@ -302,8 +302,8 @@ pub(crate) fn align(word: &str) -> Align {
     }
 }
 
-fn elements_in(block: Node<'_>, lines: &Lines<'_>) -> Vec<Arc<Element>> {
-    let read = |node| Some(Arc::new(Element::read(node, Type::of(node)?, lines)));
+fn elements_in(block: Node<'_>) -> Vec<Arc<Element>> {
+    let read = |node| Some(Arc::new(Element::read(node, Type::of(node)?)));
     block.children().filter_map(read).collect()
 }
 
@@ -315,9 +315,8 @@ impl GuiFile {
     pub(crate) fn of(file: SourceFile<'_>) -> Result<Arc<GuiFile>, SourceError> {
         file.cached(|| {
             let script = file.script()?;
-            let lines = Lines::new(script.source());
             let blocks = script.root().all("guiTypes");
-            let roots: Vec<_> = blocks.flat_map(|block| elements_in(block, &lines)).collect();
+            let roots: Vec<_> = blocks.flat_map(|block| elements_in(block)).collect();
             let count: usize = roots.iter().map(|root| root.all().len()).sum();
             Ok((GuiFile { roots }, count * (size_of::<Element>() + 200)))
         })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hashbrown::HashSet;
 use hoi4d_index::{Snapshot, SourceError, SourceFile};
 use hoi4d_rules::Kind;
-use hoi4d_syntax::{LineCounter, Node, Span, nearest};
+use hoi4d_syntax::{Node, Span, nearest};
 use hoi4d_tool::{Finding, Lint};
 
 use crate::binding::{Binding, FOLDER, Role};
@@ -119,7 +119,6 @@ struct Malformed(Vec<(Span, u32, String)>);
 pub(crate) fn malformed(file: SourceFile<'_>) -> Result<Vec<Finding>, SourceError> {
     let found = file.cached(|| {
         let script = hoi4d_syntax::parse(file.read()?);
-        let mut lines = LineCounter::new(script.source());
         let is_pair = |it: &Node<'_>| {
             ["position", "show_position", "size", "slotsize"].iter().any(|key| it.key_is(key))
         };
@@ -129,8 +128,7 @@ pub(crate) fn malformed(file: SourceFile<'_>) -> Result<Vec<Finding>, SourceErro
                 && it.resolved().is_some_and(|it| !it.bytes.starts_with(b"@"))
                 && Length::of(*it).is_none()
         };
-        let describe =
-            |it: Node<'_>| (it.span(), lines.line_of(it.span().start), hoi4d_eval::brief(it));
+        let describe = |it: Node<'_>| (it.span(), it.line(), hoi4d_eval::brief(it));
         let found: Vec<_> = parts.filter(is_bad).map(describe).collect();
         let size = found.len() * 100;
         Ok((Malformed(found), size))

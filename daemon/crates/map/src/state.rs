@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use hoi4d_eval::{Date, Moment};
 use hoi4d_index::{SourceError, SourceFile};
-use hoi4d_syntax::{LineCounter, Node, Span, parse};
+use hoi4d_syntax::{Node, Span, parse};
 
 use crate::Id;
 use crate::tables::parsed;
@@ -123,13 +123,11 @@ impl Area {
     pub(crate) fn all_in(file: SourceFile<'_>) -> Result<Arc<Vec<Arc<Area>>>, SourceError> {
         file.cached(|| {
             let script = parse(file.read()?);
-            let mut lines = LineCounter::new(script.source());
             let blocks = script
                 .root()
                 .children()
                 .filter(|it| it.key_is("state") || it.key_is("strategic_region"));
-            let read =
-                |node: Node<'_>| Area::read(node, lines.line_of(node.span().start)).map(Arc::new);
+            let read = |node: Node<'_>| Area::read(node, node.line()).map(Arc::new);
             let areas: Vec<_> = blocks.filter_map(read).collect();
             let size = |area: &Arc<Area>| 400 + area.provinces.len() * 4 + area.history.len() * 120;
             let size = areas.iter().map(size).sum();

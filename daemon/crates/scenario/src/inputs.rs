@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use hoi4d_eval::{Evaluator, Gap, Located, Reason, Scenario, Step, Truth};
 use hoi4d_index::SourceFile;
-use hoi4d_syntax::LineCounter;
 use hoi4d_tool::{Context, INVALID_ARGUMENTS, Object, ToolError};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -65,23 +64,19 @@ pub(crate) fn merged(mut value: Value, more: Value) -> Value {
 }
 
 pub(crate) fn line_of(block: &Located<'_>, offset: u32) -> u32 {
-    LineCounter::new(block.node().script().source()).line_of(offset)
+    block.node().script().lines().line_of(offset)
 }
 
 /// The path, layer and line of a block.
 pub(crate) fn place(context: &Context<'_>, block: &Located<'_>) -> Value {
-    merged(
-        json!(context.cite(block.file)),
-        json!({"line": line_of(block, block.node().span().start)}),
-    )
+    merged(json!(context.cite(block.file)), json!({"line": block.node().line()}))
 }
 
 /// The trigger that keeps a block from holding. `file` holds the block.
 pub(crate) fn cause(file: SourceFile<'_>, steps: &[Step<'_>], truth: &Truth) -> Option<Value> {
     let step = Step::cause(steps, truth).filter(|_| *truth != Truth::Yes)?;
     let file = step.file.unwrap_or(file);
-    let line =
-        file.script().ok().map(|script| LineCounter::new(script.source()).line_of(step.offset));
+    let line = file.script().ok().map(|script| script.lines().line_of(step.offset));
     Some(json!({"trigger": step.text, "path": file.path(), "line": line}))
 }
 

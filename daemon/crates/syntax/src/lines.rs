@@ -1,6 +1,8 @@
 //! Lines and columns for byte offsets. Both count from 1; a column counts characters, and a byte
 //! order mark is not one.
 
+use std::borrow::Cow;
+
 use crate::{Span, text_start};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,13 +14,21 @@ pub struct Position {
 /// Random access to the lines of one file.
 pub struct Lines<'a> {
     source: &'a [u8],
-    starts: Vec<u32>,
+    starts: Cow<'a, [u32]>,
+}
+
+pub(crate) fn line_starts(source: &[u8]) -> Vec<u32> {
+    let breaks = memchr::memchr_iter(b'\n', source).map(|at| at as u32 + 1);
+    [text_start(source) as u32].into_iter().chain(breaks).collect()
 }
 
 impl<'a> Lines<'a> {
     pub fn new(source: &'a [u8]) -> Lines<'a> {
-        let breaks = memchr::memchr_iter(b'\n', source).map(|at| at as u32 + 1);
-        Lines { source, starts: [text_start(source) as u32].into_iter().chain(breaks).collect() }
+        Lines { source, starts: line_starts(source).into() }
+    }
+
+    pub(crate) fn with_starts(source: &'a [u8], starts: &'a [u32]) -> Lines<'a> {
+        Lines { source, starts: starts.into() }
     }
 
     pub fn count(&self) -> u32 {

@@ -9,7 +9,8 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 
-use crate::{Span, SyntaxError};
+use crate::lines::line_starts;
+use crate::{Lines, Span, SyntaxError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -46,11 +47,15 @@ pub struct Script {
     errors: Vec<SyntaxError>,
     /// Each `@constant`'s entries, in source order.
     constants: OnceLock<HashMap<Vec<u8>, Vec<u32>>>,
+    /// By entry, the one that holds it.
+    parents: OnceLock<Vec<u32>>,
+    line_starts: OnceLock<Vec<u32>>,
 }
 
 impl Script {
     pub(crate) fn new(source: Bytes, entries: Vec<Entry>, errors: Vec<SyntaxError>) -> Script {
-        Script { source, entries, errors, constants: OnceLock::new() }
+        let (constants, parents, line_starts) = Default::default();
+        Script { source, entries, errors, constants, parents, line_starts }
     }
 
     /// The whole file, as a block without braces.
@@ -72,27 +77,45 @@ impl Script {
         Node { script: self, index }
     }
 
+    /// Found once, and then kept.
+    pub fn lines(&self) -> Lines<'_> {
+        Lines::with_starts(&self.source, self.line_starts.get_or_init(|| line_starts(&self.source)))
+    }
+
     /// The entries that hold this offset, outermost first.
     pub fn path_to(&self, offset: u32) -> impl Iterator<Item = Node<'_>> {
-        let child = move |node: &Node<'_>| {
-            node.children().find(|child| child.span().contains(offset)).map(|child| child.index)
-        };
-        let first = child(&self.root());
-        std::iter::successors(first, move |&index| child(&self.node(index)))
-            .map(|index| self.node(index))
+        let last = Some(self.last_before(offset)).filter(|node| node.index > 0);
+        let outwards = std::iter::successors(last, |node| node.parent());
+        Vec::from_iter(outwards.filter(|node| node.span().contains(offset))).into_iter().rev()
     }
 
     /// The entry with exactly this [`Node::span`], such as a definition's. Takes logarithmic time.
     pub fn node_at(&self, span: Span) -> Option<Node<'_>> {
-        let start = |entry: &Entry| entry.operator.map_or(entry.value, |_| entry.key).start;
-        let after = self.entries.partition_point(|entry| start(entry) <= span.start);
-        let node = self.node(after.saturating_sub(1) as u32);
-        [node, self.root()].into_iter().find(|node| node.span() == span)
+        [self.last_before(span.start), self.root()].into_iter().find(|node| node.span() == span)
     }
 
-    /// Bytes held, for cache budgets.
+    /// The last entry that starts at or before an offset, or else the root.
+    fn last_before(&self, offset: u32) -> Node<'_> {
+        let start = |entry: &Entry| entry.operator.map_or(entry.value, |_| entry.key).start;
+        let after = self.entries.partition_point(|entry| start(entry) <= offset);
+        self.node(after.saturating_sub(1) as u32)
+    }
+
+    fn parents(&self) -> &[u32] {
+        self.parents.get_or_init(|| {
+            let mut parents = vec![0; self.entries.len()];
+            for node in self.root().descendants() {
+                node.children().for_each(|child| parents[child.index as usize] = node.index);
+            }
+            parents
+        })
+    }
+
+    /// Bytes held, for cache budgets, with a parent and a line for each entry.
     pub fn size(&self) -> usize {
-        self.source.len() + self.entries.capacity() * size_of::<Entry>()
+        self.source.len()
+            + self.entries.capacity() * size_of::<Entry>()
+            + self.entries.len() * 2 * size_of::<u32>()
     }
 
     /// The definition of `@name` nearest above the entry `user`.
@@ -309,6 +332,17 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn children(self) -> Children<'a> {
         Children { script: self.script, next: self.index + 1, end: self.entry().next }
+    }
+
+    /// The entry that holds it, unless it stands at the top of its file.
+    pub fn parent(self) -> Option<Node<'a>> {
+        let index = self.script.parents()[self.index as usize];
+        (index > 0).then(|| self.script.node(index))
+    }
+
+    /// Of its start.
+    pub fn line(self) -> u32 {
+        self.script.lines().line_of(self.span().start)
     }
 
     /// Everything inside, at any depth, in source order.

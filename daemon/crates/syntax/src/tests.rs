@@ -220,3 +220,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_offset_leads_to_the_entries_that_hold_it() {
+    let source = "a = { b = 1 { c } }  # d\ne = {\n f = { g = 2 } h";
+    let script = parse(source);
+    let path = |word| {
+        let offset = source.find(word).unwrap() as u32;
+        Vec::from_iter(script.path_to(offset).map(|node| (node.index(), node.line())))
+    };
+    assert_eq!(path("c"), [(1, 1), (3, 1), (4, 1)]);
+    assert_eq!(path("}  #"), [(1, 1)]);
+    assert_eq!(path("d"), []);
+    assert_eq!(path("2"), [(5, 2), (6, 3), (7, 3)]);
+    assert_eq!(path(" h"), [(5, 2)]);
+}

@@ -9,7 +9,7 @@ mod pixels;
 mod rows;
 
 use hoi4d_index::{Snapshot, SourceError, SourceFile};
-use hoi4d_syntax::{Lines, Span};
+use hoi4d_syntax::Span;
 use hoi4d_tool::{Finding, Lint, Rule, Severity};
 
 pub(crate) use pixels::is_tiny;
@@ -180,7 +180,7 @@ fn empty_folders(snapshot: &Snapshot) -> Result<Vec<Finding>, SourceError> {
         else {
             continue;
         };
-        let at = (path.span, Lines::new(script.source()).line_of(path.span.start));
+        let at = (path.span, script.lines().line_of(path.span.start));
         let message =
             format!("`{folder}` is replaced and the mod has nothing there, which crashes the game");
         findings.push(Finding::new(MAP_DATABASE_EMPTY, descriptor, at, *folder, message));

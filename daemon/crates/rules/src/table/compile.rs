@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 
-use hoi4d_syntax::{Lines, Node, Script};
+use hoi4d_syntax::{Node, Script};
 
 use super::{
     Action, Block, Command, CommandKind, Field, Link, Naming, Pattern, Review, Rules, Scalar, Type,
@@ -68,7 +68,7 @@ pub(super) fn word_of(node: Node<'_>) -> &str {
 impl<'a> Compiler<'a> {
     pub(super) fn mistake(&mut self, node: Node<'_>, message: String) {
         let file = self.files.iter().find(|(_, script)| std::ptr::eq(script, node.script()));
-        let line = Lines::new(node.script().source()).line_of(node.span().start);
+        let line = node.line();
         self.mistakes.push(format!("{}:{line}: {message}", file.map_or("", |file| file.0)));
     }
 
@@ -81,7 +81,7 @@ impl<'a> Compiler<'a> {
     fn check_sections(&mut self) {
         for (name, script) in self.files {
             for error in script.errors() {
-                let line = Lines::new(script.source()).line_of(error.span.start);
+                let line = script.lines().line_of(error.span.start);
                 self.mistakes.push(format!("{name}:{line}: {:?}", error.kind));
             }
             for section in script.root().children() {

@@ -8,7 +8,7 @@ use hoi4d_syntax::{Node, Operator};
 use hoi4d_tool::{Diagnostic, Severity};
 use serde_json::{Value, json};
 
-use crate::inputs::{line_of, tidy};
+use crate::inputs::tidy;
 use crate::{DECISION_COST_NEVER_PAID, DECISION_COST_PAID_TWICE};
 
 /// Each resource, with the trigger that asks for it and the effect that changes it.
@@ -88,7 +88,7 @@ impl Payment<'_> {
             "conditional": (self.certainty != Certainty::Always).then_some(true),
             "effect": brief(node),
             "path": (!node.key_is("cost")).then(|| self.effect.file.path()),
-            "line": line_of(&self.effect, node.span().start),
+            "line": node.line(),
         }))
     }
 }
@@ -209,7 +209,7 @@ pub(crate) fn audit<'a>(
     let Ledger { payments, is_opaque, .. } = ledger;
     let finding = |code: hoi4d_tool::Code, message: String| Diagnostic {
         path: Some(decision.file.path().to_string()),
-        line: Some(line_of(decision, node.span().start)),
+        line: Some(node.line()),
         ..Diagnostic::new(code.name, Severity::Warning, message)
     };
     let mut findings = Vec::new();

@@ -20,7 +20,7 @@ use super::report::{Metric, Report};
 use super::source::{self, Opened, Source};
 use super::surface::{Adapter, Surface};
 use crate::actor::suggested_scenario;
-use crate::inputs::{Pinned, common_shorthands, invalid, line_of, merged, place, tidy};
+use crate::inputs::{Pinned, common_shorthands, invalid, merged, place, tidy};
 use crate::{FAMILY, PROBABILITY_CANDIDATE_POOL_INCOMPLETE};
 
 pub(crate) const ANALYZED: &str = "PROBABILITY_ANALYZED";
@@ -94,7 +94,7 @@ fn word<T: for<'de> Deserialize<'de>>(field: &str, text: &str) -> Result<T, Tool
 }
 
 fn surface_json(Surface { id, adapter, anchor, .. }: &Surface<'_>) -> Value {
-    json!({"id": id, "adapter": adapter, "line": line_of(anchor, anchor.node().span().start)})
+    json!({"id": id, "adapter": adapter, "line": anchor.node().line()})
 }
 
 /// A surface that is ready to rank.

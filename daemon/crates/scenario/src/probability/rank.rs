@@ -144,7 +144,7 @@ impl<'a> Ranker<'_, 'a> {
         Candidate {
             cause: cause(block.file, &steps, &offered).filter(|_| declared.is_none()),
             offered: declared.unwrap_or(offered),
-            line: explains.then(|| line_of(block, node.span().start)),
+            line: explains.then(|| node.line()),
             step_lines: weight.steps.iter().map(|it| line_of(block, it.offset)).collect(),
             id,
             weight,
@@ -256,7 +256,7 @@ impl<'a> Ranker<'_, 'a> {
             let event = self.evaluator.find(Kind::EVENT, &id).unwrap_or_else(|| list.at(entry));
             let mut candidate = self
                 .candidate(id, &event, &["trigger"], scopes, |it, _| it.weigh_entry(entry, scopes));
-            candidate.line = candidate.line.map(|_| line_of(list, entry.span().start));
+            candidate.line = candidate.line.map(|_| entry.line());
             self.ranking.candidates.push(candidate);
         }
         let barred: Vec<usize> = (0..self.ranking.candidates.len())

@@ -2,7 +2,7 @@
 
 use hoi4d_index::{Definition, Snapshot, SourceFile};
 use hoi4d_rules::Kind;
-use hoi4d_syntax::{Lines, Node};
+use hoi4d_syntax::Node;
 use hoi4d_tool::{Context, Proposed, ToolError, game_path, rename_field};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -187,7 +187,7 @@ impl Opened {
             surfaces.extend(surfaces_of(&self.snapshot, definition)?);
         }
         if let Some((file, line)) = file.zip(self.source.line) {
-            let span = Lines::new(file.script()?.source()).span(line).unwrap_or_default();
+            let span = file.script()?.lines().span(line).unwrap_or_default();
             let holds = |it: &Surface<'_>| {
                 let own = it.anchor.node().span();
                 own.start <= span.end && span.start < own.end
@@ -251,7 +251,7 @@ impl Opened {
                 })
             }
             (None, Some(file), Some(line)) => {
-                let start = Lines::new(file.script()?.source()).span(line).map(|it| it.start);
+                let start = file.script()?.lines().span(line).map(|it| it.start);
                 let holds = |it: &Definition<'_>| {
                     it.line() <= line && start.is_some_and(|start| start < it.span().end)
                 };

@@ -123,7 +123,7 @@ pub(super) fn definition(
     let lines = Lines::new(&source);
     let inside = Span { start: span.start - base, end: span.end - base };
     let lines_above = match node {
-        Some(node) => Lines::new(node.script().source()).line_of(span.start),
+        Some(node) => node.line(),
         None => definition.line(),
     } - lines.line_of(inside.start);
     let line_of = |offset: u32| lines.line_of(offset - base) + lines_above;

@@ -2,7 +2,7 @@
 
 use hoi4d_index::SourceFile;
 use hoi4d_rules::Kind;
-use hoi4d_syntax::{Lines, Node};
+use hoi4d_syntax::Node;
 use hoi4d_tool::{Context, ToolError};
 
 use super::Reason;
@@ -37,7 +37,7 @@ pub(super) fn reason(context: &Context<'_>, id: &str) -> Result<Option<Reason>, 
                 "stands inside another block; a brace is probably missing above it",
             ),
         };
-        let line = Lines::new(script.source()).line_of(node.span().start);
+        let line = node.line();
         return Ok(Some(Reason::new(reason, format!("`{id}` {cause}")).at(context, file, line)));
     }
     Ok(None)

@@ -5,7 +5,7 @@ use hoi4d_index::{Snapshot, SourceError};
 use hoi4d_layers::GamePath;
 use hoi4d_rules::{
     Command, CommandKind, Definition, Fault, Kind, Reference, Role, Scope, Scopes, Target, Visitor,
-    walk_commands_with,
+    walk_commands,
 };
 use hoi4d_syntax::{Script, Span, Token};
 use hoi4d_tool::Finding;
@@ -48,7 +48,7 @@ pub fn check_snippet(
             .defined
             .extend([Kind::VARIABLE, Kind::EVENT_TARGET].map(|kind| (kind, bare.to_owned())));
     }
-    walk_commands_with(script, kind, scopes, &named, &mut walked);
+    walk_commands(script, kind, scopes, &named, &mut walked);
     let (knowledge, lines) = (Knowledge::of(snapshot)?, script.lines());
     let mut pass =
         Pass::new(snapshot, &knowledge, GamePath::default(), &walked.faults, walked.guesses);

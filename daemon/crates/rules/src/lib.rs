@@ -19,5 +19,5 @@ pub use scope::{Scope, ScopeSet, Scopes};
 pub use table::{Block, Command, CommandKind, Field, Rules, Scalar, Type, rules};
 pub use walk::{
     BraceHint, Definition, Fault, FaultKind, Mistake, PULSES, Reference, Role, Visitor,
-    walk_commands, walk_commands_with, walk_file,
+    walk_commands, walk_file,
 };

@@ -87,18 +87,9 @@ pub fn walk_file(class: FileClass, stem: &str, source: &Bytes, visitor: &mut dyn
     walker.report_faults(source);
 }
 
-/// Walks a script that is a list of commands, such as a snippet.
+/// Walks a script that is a list of commands, such as a snippet. `bindings` has the scope types that
+/// some event targets and variables are known to hold.
 pub fn walk_commands(
-    script: &Script,
-    kind: CommandKind,
-    scopes: Scopes,
-    visitor: &mut dyn Visitor,
-) {
-    walk_commands_with(script, kind, scopes, &[], visitor);
-}
-
-/// The same, with the scope types that some event targets and variables are known to hold.
-pub fn walk_commands_with(
     script: &Script,
     kind: CommandKind,
     scopes: Scopes,

@@ -268,14 +268,17 @@ pub(crate) fn pictures(corpus: &Corpus, table: &Table) {
         0.01,
         states.iter().map(|id| call(&mut client, "map_inspect", look(id))),
     );
-    let split = |id| {
+    let mut rewrite = |id, operation: fn(u32, &[Value]) -> Value| {
         let provinces = client.data("map_inspect", look(id))["states"][0]["provinces"].take();
-        let moved =
-            provinces.as_array().filter(|all| all.len() > 3).map(|all| all[..2].to_vec())?;
-        let operation = json!({"id": "split", "kind": "split_state", "sourceStateId": id, "provinceIds": moved});
-        Some(call(&mut client, "map_rewrite", json!({"operations": [operation]})))
+        let provinces = provinces.as_array().filter(|all| all.len() > 3)?;
+        if_it_works(&mut client, "map_rewrite", json!({"operations": [operation(*id, provinces)]}))
     };
-    table.time("Map: split a state, applied", 2.0, states.iter().filter_map(split).take(RUNS));
+    let split = |id, provinces: &[Value]| json!({"kind": "split_state", "sourceStateId": id, "provinceIds": provinces[..2]});
+    let splits = states.iter().filter_map(|id| rewrite(id, split));
+    table.time("Map: split a state, applied", 2.0, splits.take(RUNS));
+    let merge = |_, provinces: &[Value]| json!({"kind": "merge_provinces", "sourceProvinceIds": [provinces[1]], "targetProvinceId": provinces[0]});
+    let merges = states.iter().rev().filter_map(|id| rewrite(id, merge));
+    table.time("Map: merge two provinces, applied", None, merges.take(RUNS));
 }
 
 pub(crate) fn daemon_bytes(sandbox: &Sandbox) -> u64 {

@@ -149,6 +149,10 @@ fn measure(table: &Table, sandbox: &Sandbox, size: &str, ids: &[String]) -> Vec<
         None,
         [look(&mut client, "pact.1")],
     );
+    // The rest follows a restart, so that it does not share the cores with the writing of the store.
+    sandbox.run(&["stop"]);
+    table.time(&format!("{size}: restart to first lookup"), None, [look(&mut client, "pact.1")]);
+    table.memory(&format!("{size}: daemon"), None, daemon_bytes(sandbox));
     let ids = if ids.is_empty() { sample(&mut client, "event", 101, 4) } else { ids.into() };
     table.time(&format!("{size}: lookup"), 0.01, ids.iter().map(|id| look(&mut client, id)));
     let large = largest_under(&sandbox.path("mod/events")).unwrap();
@@ -156,10 +160,7 @@ fn measure(table: &Table, sandbox: &Sandbox, size: &str, ids: &[String]) -> Vec<
         save(&large, &format!("country_event = {{ id = pact.{number} }}"));
         look(&mut client, &format!("pact.{number}"))
     };
-    table.time(&format!("{size}: save, then lookup"), 0.07, (92_000..92_011).map(save_and_look));
-    sandbox.run(&["stop"]);
-    table.time(&format!("{size}: restart to first lookup"), None, [look(&mut client, "pact.1")]);
-    table.memory(&format!("{size}: daemon"), None, daemon_bytes(sandbox));
+    table.time(&format!("{size}: save, then lookup"), 0.07, (92_000..92_041).map(save_and_look));
     ids
 }
 

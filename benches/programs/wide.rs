@@ -11,7 +11,7 @@ use crate::table::{Table, median, time};
 use crate::targets::daemon_bytes;
 use crate::wire::Remote;
 
-/// A call is printed if its repeat takes more than this many B, or its reply more bytes than this.
+/// A call is printed if it is warm and takes more than this many B, or its reply more bytes than this.
 const SLOW: f64 = 0.25;
 const WORDY: usize = 10_000;
 
@@ -31,7 +31,7 @@ pub(crate) fn run(corpus: &Corpus, table: &Table) {
         let mut client = sandbox.connect_in("mod");
         let calls = calls::of(&sandbox, &mut client);
         let others: Vec<_> = (1..16).map(|_| sandbox.connect_in("mod")).collect();
-        measure(table, name, &sandbox, "mod", client, &calls);
+        let calls = measure(table, name, &sandbox, "mod", client, &calls);
         table.memory(
             &format!("{name}: daemon after every tool, {} clients", others.len() + 1),
             (name == LARGEST).then_some(400.0),
@@ -67,6 +67,7 @@ fn other_transports(table: &Table, name: &str, sandbox: &Sandbox, calls: &[Call]
     table.time(&format!("{name}: the same over HTTP"), None, by_http);
 }
 
+/// Gives the calls that succeeded.
 fn measure(
     table: &Table,
     name: &str,
@@ -74,10 +75,10 @@ fn measure(
     root: &str,
     mut client: Client,
     calls: &[Call],
-) {
+) -> Vec<Call> {
     let file = largest_under(&sandbox.path(root).join("events"));
-    let mut rows = Vec::new();
-    for (tool, arguments) in calls {
+    let (mut rows, mut sound) = (Vec::new(), Vec::new());
+    for own @ (tool, arguments) in calls {
         let (mut arguments, mut reply) = (arguments.clone(), Value::Null);
         if arguments["before"] == RECENT {
             arguments["before"] = client.call("mod_index", json!({}))["revision"].take();
@@ -97,7 +98,7 @@ fn measure(
         let saved = call();
         let (bytes, choice) =
             (reply.to_string().len(), CHOICES.map(|field| text(&arguments[field])).concat());
-        if table.in_units(repeat) > SLOW
+        if table.in_units(repeat.max(saved)) > SLOW
             || bytes > WORDY
             || reply["status"] != "ok"
             || std::env::var_os("HOI4D_ALL").is_some()
@@ -113,6 +114,7 @@ fn measure(
             );
         }
         rows.push([first, repeat, saved]);
+        sound.extend((reply["status"] == "ok").then(|| own.clone()));
     }
     for (column, when) in ["first", "repeat", "after a save"].into_iter().enumerate() {
         let times = || rows.iter().map(|row| row[column]);
@@ -123,4 +125,5 @@ fn measure(
             [median(times())],
         );
     }
+    sound
 }

@@ -103,7 +103,8 @@ fn render(context: &Context<'_>, mut arguments: Arguments) -> Result<Reply, Tool
             subject.and_then(|index| Some(tree.techs[index].places.first()?.0.clone()));
         let name = arguments.filter.folder_id.clone().or(subjects_folder);
         let name = name.ok_or_else(|| {
-            ToolError::new(INVALID_ARGUMENTS, "this view needs `folderId`")
+            let cause = if subject.is_some() { ", since that technology is in none" } else { "" };
+            ToolError::new(INVALID_ARGUMENTS, format!("this view needs `folderId`{cause}"))
                 .with("folders", tree.folders())
         })?;
         tree.folder(&name)?;

@@ -268,3 +268,24 @@ fn equal_files_in_two_mods_are_parsed_once_and_old_revisions_are_kept() {
     assert_ne!(first.snapshot(&index).unwrap().revision(), before.revision());
     assert_eq!(dump(&index.earlier(&first.roots, before.revision()).unwrap()), dump(&before));
 }
+
+#[test]
+fn a_worktree_that_borrows_names_equals_a_fresh_one() {
+    let [first, second] = [(); 2].map(|()| Bench::new(Freshness::Events));
+    let event =
+        |id| format!("country_event = {{ id = e.{id} immediate = {{ country_event = e.0 }} }}");
+    for (bench, number) in [&first, &second].into_iter().flat_map(|it| (0..9).map(move |n| (it, n)))
+    {
+        bench.write(&format!("events/{number}.txt"), &event(number % 4));
+    }
+    second.write("events/1.txt", &event(2));
+    fs::rename(second.path("events/3.txt"), second.path("events/moved.txt")).unwrap();
+    let index = first.start();
+    first.assert_current(&index);
+    second.assert_current(&index);
+    for (file, id) in [("1", 1), ("2", 0), ("3", 3)] {
+        second.write(&format!("events/{file}.txt"), &event(id));
+        second.assert_current(&index);
+    }
+    first.assert_current(&index);
+}

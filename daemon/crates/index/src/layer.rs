@@ -10,7 +10,7 @@ use hoi4d_layers::{Coverage, Descriptor, GamePath, Notice};
 use hoi4d_syntax::fold_hash;
 
 use crate::file_list::{FileList, Files};
-use crate::names::{NameTable, Side, name_count};
+use crate::names::{Loan, NameTable, Side, name_count, names_in};
 use crate::{Digest, File};
 
 /// Edits rebuild only the table of recent files, until it has this many names.
@@ -23,7 +23,7 @@ pub struct Layer {
     pub(crate) files: FileList,
     /// Hashes of every path that is or was here: a quick way to rule one out.
     paths: Arc<HashSet<u32>>,
-    settled: Arc<NameTable>,
+    pub(crate) settled: Arc<NameTable>,
     /// Which of the settled table's files have since changed or gone.
     retired: Vec<bool>,
     retired_names: usize,
@@ -64,6 +64,15 @@ impl Layer {
 
     /// This layer with files replaced, added or, where there is none, removed.
     pub fn with(&self, changes: BTreeMap<GamePath, Option<Arc<File>>>) -> Layer {
+        self.with_lenders(changes, &[])
+    }
+
+    /// The same, but where it needs a new table of names, it takes the rows of one that nearly fits.
+    pub(crate) fn with_lenders(
+        &self,
+        changes: BTreeMap<GamePath, Option<Arc<File>>>,
+        lenders: &[Arc<NameTable>],
+    ) -> Layer {
         let mut next = self.clone();
         let mut recent: Vec<_> = self
             .recent
@@ -78,7 +87,7 @@ impl Layer {
             next.add(file);
         }
         next.files = self.files.with(changes, |old| next.forget(old));
-        next.index_names(recent);
+        next.index_names(recent, lenders);
         next.descriptor = next.read_descriptor();
         next
     }
@@ -107,13 +116,21 @@ impl Layer {
         }
     }
 
-    fn index_names(&mut self, mut recent: Vec<Arc<File>>) {
-        let names: usize = recent.iter().map(|file| name_count(file)).sum();
-        if names.max(self.retired_names) > MAX_RECENT_NAMES || self.settled.files.is_empty() {
-            let indexed = self.files().iter().filter(|file| file.facts.is_some());
-            self.settled = Arc::new(NameTable::new(indexed.cloned().collect()));
-            (self.retired, self.retired_names) = (vec![false; self.settled.files.len()], 0);
-            recent.clear();
+    fn index_names(&mut self, mut recent: Vec<Arc<File>>, lenders: &[Arc<NameTable>]) {
+        if names_in(&recent).max(self.retired_names) > MAX_RECENT_NAMES
+            || self.settled.files.is_empty()
+        {
+            let indexed: Vec<_> =
+                self.files().iter().filter(|file| file.facts.is_some()).cloned().collect();
+            let mut loans = lenders.iter().filter_map(|lender| lender.lend(&indexed));
+            // Half of the room for edits must be left.
+            let fits = |loan: &Loan| {
+                names_in(&loan.uncovered).max(loan.unused_names()) <= MAX_RECENT_NAMES / 2
+            };
+            let loan = loans.find(fits).unwrap_or_else(|| Loan::whole(NameTable::new(indexed)));
+            self.retired_names = loan.unused_names();
+            (self.settled, self.retired, recent) =
+                (Arc::new(loan.table), loan.unused, loan.uncovered);
         }
         recent.sort_by(|a, b| a.path.cmp(&b.path));
         self.recent = Arc::new(NameTable::new(recent));

@@ -14,18 +14,21 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::file::facts_key;
+use crate::names::NameTable;
 use crate::{Digest, Facts, FactsKey, File, Layer};
 
 /// A file that was edited is likely to be edited again, perhaps while a call reads it. So each layer
 /// keeps this much of such files in memory, where they cannot change under a snapshot.
 const MAX_HELD_BYTES: u64 = 16 << 20;
 
-/// Reads files for any number of layers, and shares the facts of equal ones.
+/// Reads files for any number of layers, and shares the facts and names of equal ones.
 #[derive(Default)]
 pub struct Loader {
     max_file_bytes: AtomicU64,
     max_layer_bytes: AtomicU64,
     in_use: Mutex<HashMap<FactsKey, Weak<Facts>>>,
+    /// The settled names of every layer.
+    tables: Mutex<Vec<Weak<NameTable>>>,
     parsed: AtomicU64,
 }
 
@@ -137,7 +140,13 @@ impl Loader {
             }
         }
         let changes = files.into_iter().map(|(path, file)| (path, file.map(Arc::new)));
-        let mut layer = layer.with(changes.collect());
+        let tables: Vec<_> = self.tables.lock().iter().filter_map(Weak::upgrade).collect();
+        let mut layer = layer.with_lenders(changes.collect(), &tables);
+        if !tables.iter().any(|known| Arc::ptr_eq(known, &layer.settled)) {
+            let mut tables = self.tables.lock();
+            tables.retain(|table| table.strong_count() > 0);
+            tables.push(Arc::downgrade(&layer.settled));
+        }
         layer.unlisted = unlisted;
         layer.archive = crate::archive::of(&layer, self.max_file_bytes.load(Ordering::Relaxed));
         Ok(Loaded { layer: Arc::new(layer), unsettled })

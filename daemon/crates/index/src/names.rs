@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hoi4d_rules::{anchor_of, name_hash};
+use hoi4d_rules::{anchor_of, is_telling, name_hash};
 
 use crate::facts::{NONE, NameRow};
 use crate::{Facts, File};
@@ -11,7 +11,7 @@ use crate::{Facts, File};
 pub(crate) enum Side {
     Defined,
     Used,
-    /// Used names that are completed at run time, by [`anchor_of`] in place of their hash.
+    /// Telling patterns that are used, by [`anchor_of`] in place of their hash.
     Anchored,
 }
 
@@ -20,7 +20,17 @@ pub(crate) enum Side {
 pub(crate) struct NameTable {
     /// Sorted by path. Each has facts.
     pub(crate) files: Vec<Arc<File>>,
-    sides: [Buckets; 3],
+    /// Shared by the tables of worktrees.
+    sides: Arc<[Buckets; 3]>,
+}
+
+/// A table for a layer, which may be made of another layer's rows.
+pub(crate) struct Loan {
+    pub(crate) table: NameTable,
+    /// Which of the table's files the borrower does not have.
+    pub(crate) unused: Vec<bool>,
+    /// The borrower's files that the table does not have.
+    pub(crate) uncovered: Vec<Arc<File>>,
 }
 
 /// Rows grouped by the top bits of their hash, and within that in the order of the files.
@@ -46,9 +56,23 @@ pub(crate) fn name_count(file: &File) -> usize {
     facts_of(file).map_or(0, |facts| facts.names.len())
 }
 
+pub(crate) fn names_in<'a>(files: impl IntoIterator<Item = &'a Arc<File>>) -> usize {
+    files.into_iter().map(|file| name_count(file)).sum()
+}
+
+impl Loan {
+    pub(crate) fn whole(table: NameTable) -> Loan {
+        Loan { unused: vec![false; table.files.len()], table, uncovered: Vec::new() }
+    }
+
+    pub(crate) fn unused_names(&self) -> usize {
+        names_in(self.table.files.iter().zip(&self.unused).filter(|it| *it.1).map(|it| it.0))
+    }
+}
+
 impl NameTable {
     pub(crate) fn new(files: Vec<Arc<File>>) -> NameTable {
-        let names: usize = files.iter().map(|file| name_count(file)).sum();
+        let names = names_in(&files);
         let side = |wanted: fn(&NameRow) -> bool| {
             Buckets::new(names, |visit| {
                 for (file, facts) in (0..).zip(files.iter().map(|file| facts_of(file))) {
@@ -65,12 +89,30 @@ impl NameTable {
             if names > 100_000 { rayon::join(defined, used) } else { (defined(), used()) };
         let anchor = |&row: &Row| {
             let pattern = facts_of(&files[row.file as usize])?.name(row.name);
-            Some(Row { hash: anchor_of(pattern), ..row })
+            is_telling(pattern).then(|| Row { hash: anchor_of(pattern), ..row })
         };
         let patterns: Vec<_> = used.find(name_hash(b"[")).filter_map(anchor).collect();
         let anchored =
             Buckets::new(patterns.len(), |visit| patterns.iter().copied().for_each(visit));
-        NameTable { files, sides: [defined, used, anchored] }
+        NameTable { files, sides: Arc::new([defined, used, anchored]) }
+    }
+
+    /// This table's rows for another layer's files, if most of them are alike.
+    pub(crate) fn lend(&self, files: &[Arc<File>]) -> Option<Loan> {
+        if files.len().abs_diff(self.files.len()) > files.len() / 4 {
+            return None;
+        }
+        let mut table = NameTable { files: self.files.clone(), sides: self.sides.clone() };
+        let (mut unused, mut uncovered) = (vec![true; self.files.len()], Vec::new());
+        for file in files {
+            let facts = |file: &File| facts_of(file).map(std::ptr::from_ref);
+            let twin = self.files.binary_search_by(|own| own.path.cmp(&file.path)).ok();
+            match twin.filter(|&index| facts(&self.files[index]) == facts(file)) {
+                Some(index) => (table.files[index], unused[index]) = (file.clone(), false),
+                None => uncovered.push(file.clone()),
+            }
+        }
+        (uncovered.len() < files.len() / 2).then_some(Loan { table, unused, uncovered })
     }
 
     #[inline]

@@ -4,8 +4,7 @@ use std::cmp::Reverse;
 
 use hashbrown::HashMap;
 use hoi4d_rules::{
-    Duplicates, Ids, Kind, Language, Target, anchors_in, is_pattern, is_telling, name_hash,
-    pattern_matches,
+    Duplicates, Ids, Kind, Language, Target, anchors_in, is_pattern, name_hash, pattern_matches,
 };
 use hoi4d_syntax::{localisation, nearest};
 use serde::Serialize;
@@ -159,10 +158,7 @@ impl Snapshot {
         let untyped = |found: &Reference<'_>| found.target() == Kind::UNKNOWN.into();
         let completes = |&(file, index): &(SourceFile<'_>, u32)| {
             let pattern = file.facts().name(index);
-            pattern != id
-                && pattern_matches(pattern, id)
-                && is_telling(pattern)
-                && !file.is_hidden()
+            pattern != id && pattern_matches(pattern, id) && !file.is_hidden()
         };
         let anchored = anchors_in(id).into_iter().flat_map(|it| self.with_hash(Side::Anchored, it));
         let patterns =

@@ -82,19 +82,25 @@ pub(crate) fn storm(corpus: &Corpus, table: &Table) {
     sandbox.connect_in("mod").data("mod_index", json!({}));
     // Past the delay after which edits are stored.
     std::thread::sleep(Duration::from_secs(22));
+    let ticks = ticks_in(&sandbox, Duration::from_secs(10));
+    table.note("Clock ticks of CPU in 10 idle seconds", ticks);
+}
+
+/// The CPU time that the daemon takes in a while. On Linux; elsewhere 0.
+fn ticks_in(sandbox: &Sandbox, time: Duration) -> u64 {
     let stat = format!("/proc/{}/stat", sandbox.status()["pid"]);
-    let ticks = || {
-        fs::read_to_string(&stat)
-            .unwrap_or_default()
-            .split(' ')
-            .skip(13)
-            .take(2)
-            .filter_map(|ticks| ticks.parse::<u64>().ok())
-            .sum::<u64>()
+    let ticks = || -> u64 {
+        let fields = fs::read_to_string(&stat).unwrap_or_default();
+        fields.split(' ').skip(13).take(2).filter_map(|ticks| ticks.parse::<u64>().ok()).sum()
     };
     let before = ticks();
-    std::thread::sleep(Duration::from_secs(10));
-    table.note("Clock ticks of CPU in 10 idle seconds", ticks() - before);
+    std::thread::sleep(time);
+    ticks() - before
+}
+
+/// Waits for the store, which is written a second after a layer is loaded.
+fn settle(sandbox: &Sandbox) {
+    while ticks_in(sandbox, Duration::from_millis(1_500)) > 1 {}
 }
 
 pub(crate) fn damage(_: &Corpus, table: &Table) {
@@ -113,6 +119,7 @@ pub(crate) fn scale(corpus: &Corpus, table: &Table) {
         copy_tree(&corpus.path(LARGEST), &sandbox.path(&root));
         sandbox.connect_in(&root).data("source_lookup", json!({"symbol": ids[0]}));
     }
+    settle(&sandbox);
     table.memory(
         "Daemon with ten worktrees",
         2.0 * one as f64 / f64::from(1 << 20),
@@ -149,9 +156,9 @@ fn measure(table: &Table, sandbox: &Sandbox, size: &str, ids: &[String]) -> Vec<
         None,
         [look(&mut client, "pact.1")],
     );
-    // The rest follows a restart, so that it does not share the cores with the writing of the store.
     sandbox.run(&["stop"]);
     table.time(&format!("{size}: restart to first lookup"), None, [look(&mut client, "pact.1")]);
+    settle(sandbox);
     table.memory(&format!("{size}: daemon"), None, daemon_bytes(sandbox));
     let ids = if ids.is_empty() { sample(&mut client, "event", 101, 4) } else { ids.into() };
     table.time(&format!("{size}: lookup"), 0.01, ids.iter().map(|id| look(&mut client, id)));

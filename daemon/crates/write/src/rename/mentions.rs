@@ -8,6 +8,8 @@ use hoi4d_syntax::{LineCounter, Span};
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 
+use super::sieve::{Sieve, in_word, words};
+
 /// How far back the start of a line is looked for.
 const LINE_REACH: usize = 2_000;
 
@@ -33,10 +35,19 @@ pub(super) fn find<'a>(snapshot: &'a Snapshot, id: &str) -> Result<Vec<Mention<'
 }
 
 fn in_file<'a>(file: SourceFile<'a>, finder: &Finder<'_>) -> Result<Vec<Mention<'a>>, SourceError> {
-    let source = file.read()?;
-    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | 0x80..);
     let has_handlers =
         file.class().is_some_and(|class| Kind::SCRIPTED_GUI.homes().contains(&class));
+    let mut read = None;
+    let sieve = file.cached(|| {
+        let sieve = Sieve::of(read.insert(file.read()?));
+        let size = sieve.size();
+        Ok((sieve, size))
+    })?;
+    // A handler's key only starts with the id.
+    if !has_handlers && !words(finder.needle()).all(|word| sieve.may_hold(word)) {
+        return Ok(Vec::new());
+    }
+    let source = read.map_or_else(|| file.read(), Ok)?;
     let (mut known, mut lines, mut mentions) = (None, LineCounter::new(&source), Vec::new());
     for start in
         finder.find_iter(&source).filter(|&start| !source[..start].last().is_some_and(in_word))

@@ -3,6 +3,7 @@
 mod mentions;
 mod names;
 mod plan;
+mod sieve;
 
 use hoi4d_edit::{Draft, check_id};
 use hoi4d_rules::{Ids, Kind};

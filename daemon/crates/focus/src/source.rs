@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hoi4d_index::{Snapshot, SourceError, SourceFile};
 use hoi4d_scene::Point;
 use hoi4d_scene::layout::Cell;
-use hoi4d_syntax::{Lines, Node, Span, Token};
+use hoi4d_syntax::{Node, Span, Token};
 
 /// Coordinates are cut to this, so that no sum of them overflows.
 pub(crate) const MAX_COORDINATE: i32 = 10_000;
@@ -99,15 +99,14 @@ impl FocusFile {
     ) -> Result<Arc<FocusFile>, SourceError> {
         snapshot.cache().get_or_make(file.content_key(), || {
             let script = hoi4d_syntax::parse(file.read()?);
-            let reader = Reader(script.lines());
             let mut read = FocusFile { trees: Vec::new(), shared: Vec::new() };
             for node in script.root().children().filter(|node| node.is_block()) {
                 if node.key_is("focus_tree") || node.key_is("continuous_focus_palette") {
-                    read.trees.push(Arc::new(reader.header(node)));
+                    read.trees.push(Arc::new(header(node)));
                 } else if node.key_is("shared_focus") {
-                    read.shared.extend(reader.focus(node, Origin::Shared));
+                    read.shared.extend(focus(node, Origin::Shared));
                 } else if node.key_is("joint_focus") {
-                    read.shared.extend(reader.focus(node, Origin::Joint));
+                    read.shared.extend(focus(node, Origin::Joint));
                 }
             }
             let count = read.trees.iter().map(|tree| tree.focuses.len()).sum::<usize>();
@@ -117,72 +116,70 @@ impl FocusFile {
     }
 }
 
-struct Reader<'a>(Lines<'a>);
-
-impl Reader<'_> {
-    fn header(&self, node: Node<'_>) -> Header {
-        let blocks = node.all("focus").filter(|focus| focus.is_block());
-        let imports =
-            node.children().filter(|it| it.key_is("shared_focus") || it.key_is("joint_focus"));
-        let position = node.get("continuous_focus_position").or(node.get("position"));
-        let mut tags = Vec::new();
-        node.all("country").for_each(|block| favoured_tags(block, &mut tags));
-        Header {
-            id: node.text_of("id").unwrap_or_default().into(),
-            span: node.span(),
-            line: self.0.line_of(node.span().start),
-            is_default: node.boolean_of("default") == Some(true),
-            tags,
-            palette_position: position
-                .map(|it| Point::new(number(it, "x") as f32, number(it, "y") as f32)),
-            imports: imports.filter_map(|it| self.link(it)).collect(),
-            focuses: blocks.filter_map(|block| self.focus(block, Origin::Own)).collect(),
-        }
+fn header(node: Node<'_>) -> Header {
+    let blocks = node.all("focus").filter(|focus| focus.is_block());
+    let imports =
+        node.children().filter(|it| it.key_is("shared_focus") || it.key_is("joint_focus"));
+    let position = node.get("continuous_focus_position").or(node.get("position"));
+    let mut tags = Vec::new();
+    node.all("country").for_each(|block| favoured_tags(block, &mut tags));
+    Header {
+        id: node.text_of("id").unwrap_or_default().into(),
+        span: node.span(),
+        line: node.line(),
+        is_default: node.boolean_of("default") == Some(true),
+        tags,
+        palette_position: position
+            .map(|it| Point::new(number(it, "x") as f32, number(it, "y") as f32)),
+        imports: imports.filter_map(link).collect(),
+        focuses: blocks.filter_map(|block| focus(block, Origin::Own)).collect(),
     }
+}
 
-    fn focus(&self, node: Node<'_>, origin: Origin) -> Option<Arc<Focus>> {
-        let links = |block: Node<'_>| -> Vec<Link> {
-            block.all("focus").filter_map(|it| self.link(it)).collect()
-        };
-        let groups = node.all("prerequisite").map(links).filter(|group| !group.is_empty());
-        let offset = |block: Node<'_>| (cell(block), block.get("trigger").map(condition));
-        Some(Arc::new(Focus {
-            id: node.text_of("id")?.into(),
-            origin,
-            span: node.span(),
-            line: self.0.line_of(node.span().start),
-            cell: cell(node),
-            anchor: node.all("relative_position_id").last().and_then(|it| self.link(it)),
-            offsets: node.all("offset").map(offset).collect(),
-            prerequisites: groups.collect(),
-            exclusions: node.all("mutually_exclusive").flat_map(links).collect(),
-            allow_branch: node.all("allow_branch").last().map(condition),
-            icons: node.all("icon").flat_map(|icon| self.icons(icon)).collect(),
-            text: node.text_of("text").map(Into::into),
-            cost: node.all("cost").last().and_then(Node::number),
-            is_available: node.all("available").last().map_or(Some(true), constant),
-            may_bypass: node
-                .all("bypass")
-                .any(|block| block.children().next().is_some() && constant(block) != Some(false)),
-        }))
+fn focus(node: Node<'_>, origin: Origin) -> Option<Arc<Focus>> {
+    let links = |block: Node<'_>| -> Vec<Link> { block.all("focus").filter_map(link).collect() };
+    let groups = node.all("prerequisite").map(links).filter(|group| !group.is_empty());
+    let offset = |block: Node<'_>| (cell(block), block.get("trigger").map(condition));
+    Some(Arc::new(Focus {
+        id: node.text_of("id")?.into(),
+        origin,
+        span: node.span(),
+        line: node.line(),
+        cell: cell(node),
+        anchor: node.all("relative_position_id").last().and_then(link),
+        offsets: node.all("offset").map(offset).collect(),
+        prerequisites: groups.collect(),
+        exclusions: node.all("mutually_exclusive").flat_map(links).collect(),
+        allow_branch: node.all("allow_branch").last().map(condition),
+        icons: node.all("icon").flat_map(icons).collect(),
+        text: node.text_of("text").map(Into::into),
+        cost: node.all("cost").last().and_then(Node::number),
+        is_available: node.all("available").last().map_or(Some(true), constant),
+        may_bypass: node
+            .all("bypass")
+            .any(|block| block.children().next().is_some() && constant(block) != Some(false)),
+    }))
+}
+
+fn icons(icon: Node<'_>) -> Vec<(Link, Option<Condition>)> {
+    if let Some(plain) = link(icon.get("value").unwrap_or(icon)) {
+        return vec![(plain, icon.get("trigger").map(condition))];
     }
+    let keyed = icon.children().filter(|it| it.scalar().is_none_or(|value| !value.is("no")));
+    keyed
+        .filter_map(|it| Some((name(it, it.key()?), it.is_block().then(|| condition(it)))))
+        .collect()
+}
 
-    fn icons(&self, icon: Node<'_>) -> Vec<(Link, Option<Condition>)> {
-        if let Some(link) = self.link(icon.get("value").unwrap_or(icon)) {
-            return vec![(link, icon.get("trigger").map(condition))];
-        }
-        let keyed = icon.children().filter(|it| it.scalar().is_none_or(|value| !value.is("no")));
-        keyed
-            .filter_map(|it| Some((self.name(it.key()?), it.is_block().then(|| condition(it)))))
-            .collect()
-    }
+fn link(node: Node<'_>) -> Option<Link> {
+    Some(Link { id: node.resolved()?.text().into(), ..name(node, node.scalar()?) })
+}
 
-    fn link(&self, node: Node<'_>) -> Option<Link> {
-        Some(Link { id: node.resolved()?.text().into(), ..self.name(node.scalar()?) })
-    }
-
-    fn name(&self, token: Token<'_>) -> Link {
-        Link { id: token.text().into(), span: token.span, line: self.0.line_of(token.span.start) }
+fn name(entry: Node<'_>, token: Token<'_>) -> Link {
+    Link {
+        id: token.text().into(),
+        span: token.span,
+        line: entry.script().lines().line_of(token.span.start),
     }
 }
 

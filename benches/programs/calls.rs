@@ -3,23 +3,31 @@
 
 use serde_json::{Value, json};
 
-use crate::corpus::{sample, seed, text};
+use crate::corpus::{sample, text};
 use crate::harness::{Client, Sandbox};
+use crate::maps::random::Sequences;
 
 /// A tool's name and its arguments.
 pub(crate) type Call = (String, Value);
 
 /// The fields that choose what a tool does.
-pub(crate) const CHOICES: [&str; 4] = ["mode", "view", "analysis", "layer"];
+const CHOICES: [&str; 4] = ["mode", "view", "analysis", "layer"];
 
 /// Stands for the revision just before a save, or for an analysis that was just made.
 pub(crate) const RECENT: &str = "recent";
 
 const SUITE: &str = "tests/benchmark.suite.json";
 
-/// The mod is the sandbox's `mod`.
-pub(crate) fn of(sandbox: &Sandbox, client: &mut Client) -> Vec<Call> {
-    let arguments = arguments(sandbox, client);
+/// What tells a call from the others of its seed.
+pub(crate) fn label((tool, arguments): &Call) -> String {
+    let operation = ["kind", "entity", "op"].map(|field| &arguments["operations"][0][field]);
+    let words = CHOICES.iter().map(|field| &arguments[field]).chain(operation);
+    words.filter_map(Value::as_str).fold(format!("`{tool}`"), |all, word| all + " " + word)
+}
+
+/// The mod is the sandbox's `mod`, and `seed` chooses the ids.
+pub(crate) fn of(sandbox: &Sandbox, client: &mut Client, seed: u64) -> Vec<Call> {
+    let arguments = arguments(sandbox, client, seed);
     let listed = client.request("tools/list", json!({}))["result"]["tools"].take();
     let mut calls = Vec::new();
     for tool in listed.as_array().unwrap() {
@@ -49,8 +57,8 @@ pub(crate) fn of(sandbox: &Sandbox, client: &mut Client) -> Vec<Call> {
 
 /// By tool, and by tool and choice where a choice needs others. A list is several calls, and null
 /// or an empty id is none.
-fn arguments(sandbox: &Sandbox, client: &mut Client) -> Value {
-    let mut one = |kind| sample(client, kind, 1, seed()).pop().unwrap_or_default();
+fn arguments(sandbox: &Sandbox, client: &mut Client, seed: u64) -> Value {
+    let mut one = |kind| sample(client, kind, 1, seed).pop().unwrap_or_default();
     let [event, tree, focus, palette, tech, flag, decision, effect, key] = [
         "event",
         "focus_tree",
@@ -69,9 +77,10 @@ fn arguments(sandbox: &Sandbox, client: &mut Client) -> Value {
     let decided = data("source_lookup", json!({"symbol": decision, "kind": "decision"}));
     let emptied =
         json!([{"relativePath": text(&decided["definitions"][0]["path"]), "source": "#"}]);
-    let (window, element) = window_and_element(client);
-    let [look_at_map, change_map] = map_arguments(client);
+    let (window, element) = window_and_element(client, seed);
+    let [look_at_map, change_map] = map_arguments(client, seed);
 
+    let new = |what| format!("new_{what}_{seed}");
     let start = json!({"start": "1936.1.1"});
     let step = json!({"kind": "effect", "source": {"kind": "scripted_effect", "id": effect}});
     let test = json!({"id": "t", "scenario": {}, "steps": [step], "assertions": [{"kind": "equals", "path": "variable.a", "expected": 0}]});
@@ -102,9 +111,9 @@ fn arguments(sandbox: &Sandbox, client: &mut Client) -> Value {
         ("reference_search", json!({"query": "give a national spirit"})),
         ("reference_read", json!({"id": found["id"], "revision": found["revision"]})),
         ("reference_context", json!({"surface": "event"})),
-        ("rename", json!({"kind": "flag", "from": flag, "to": "new_flag"})),
-        ("definition_write", json!({"kind": "idea", "operation": "add", "id": "new_idea"})),
-        ("localisation_write", json!({"entries": [{"key": "new_key", "text": "New"}]})),
+        ("rename", json!({"kind": "flag", "from": flag, "to": new("flag")})),
+        ("definition_write", json!({"kind": "idea", "operation": "add", "id": new("idea")})),
+        ("localisation_write", json!({"entries": [{"key": new("key"), "text": "New"}]})),
         ("undo", json!({"list": true})),
         ("focus_inspect", json!({"treeId": tree})),
         ("focus_inspect continuous", json!({"treeId": palette})),
@@ -151,10 +160,12 @@ fn arguments(sandbox: &Sandbox, client: &mut Client) -> Value {
     rows.into_iter().collect()
 }
 
-fn window_and_element(client: &mut Client) -> (String, String) {
+fn window_and_element(client: &mut Client, seed: u64) -> (String, String) {
     let windows = client.data("gui_inspect", json!({}))["windows"].take();
-    let mut present = windows.as_array().into_iter().flatten().filter(|it| it["path"].is_string());
-    let found = present.find_map(|window| {
+    let windows = windows.as_array().into_iter().flatten();
+    let mut present: Vec<_> = windows.filter(|it| it["path"].is_string()).collect();
+    fastrand::Rng::with_seed(seed).shuffle(&mut present);
+    let found = present.into_iter().find_map(|window| {
         let shown = client.call("gui_inspect", json!({"windowName": window["name"]}));
         let mut elements = shown["data"]["elements"].as_array()?.iter();
         let element = elements.find(|it| it["type"] == "button" || it["type"] == "icon")?;
@@ -164,19 +175,14 @@ fn window_and_element(client: &mut Client) -> (String, String) {
 }
 
 /// For `map_inspect` and `map_rewrite`.
-fn map_arguments(client: &mut Client) -> [Value; 2] {
-    let states = sample(client, "state", 9, seed());
-    let found = states.iter().find_map(|id| {
-        let id: u32 = id.parse().ok()?;
-        let shown = client.call("map_inspect", json!({"stateIds": [id], "layer": "state"}));
-        let provinces = shown["data"]["states"][0]["provinces"].as_array()?;
-        Some((id, provinces.get(1)?.clone()))
-    });
-    let Some((id, province)) = found else { return [json!([]), json!([])] };
-    let operations = [
-        json!({"kind": "update_state", "stateId": id, "changes": {"manpower": 1000}}),
-        json!({"kind": "split_state", "sourceStateId": id, "provinceIds": [province]}),
-    ];
-    let previews = operations.map(|operation| json!({"operations": [operation], "preview": true}));
-    [json!({"stateIds": [id]}), json!(previews)]
+fn map_arguments(client: &mut Client, seed: u64) -> [Value; 2] {
+    let states = sample(client, "state", 9, seed);
+    let mut call = |tool: &str, arguments| client.call(tool, arguments);
+    let random = fastrand::Rng::with_seed(seed);
+    let mut sequences = Sequences { call: &mut call, random, applied: Default::default() };
+    let ids = states.iter().filter_map(|id| id.parse().ok());
+    let found = ids.map(|id| (id, sequences.operations(id))).max_by_key(|(_, all)| all.len());
+    let Some((id, operations)) = found else { return [json!([]), json!([])] };
+    let preview = |operation| json!({"operations": [operation], "preview": true});
+    [json!({"stateIds": [id]}), operations.into_iter().map(preview).collect()]
 }

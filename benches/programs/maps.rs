@@ -2,7 +2,7 @@
 //! undoing them must give back every byte.
 
 #[path = "../../daemon/crates/map/src/tests/random.rs"]
-mod random;
+pub(crate) mod random;
 
 use std::cell::RefCell;
 

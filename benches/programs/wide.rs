@@ -1,13 +1,16 @@
-//! Every tool and mode on every mod: the first call, a repeat, and a call after a save.
+//! Every tool and mode on every mod: the first call, a repeat, a call after a save, and calls about
+//! other ids, which no cache can answer whole.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::calls::{self, CHOICES, Call, RECENT};
-use crate::corpus::{Corpus, LARGEST, MODS, largest_under, save, text};
+use crate::calls::{self, Call, RECENT};
+use crate::corpus::{Corpus, LARGEST, MODS, largest_under, save, seed, text};
 use crate::harness::{Client, Sandbox, examples};
-use crate::table::{Table, median, time};
+use crate::table::{RUNS, Table, time};
 use crate::targets::daemon_bytes;
 use crate::wire::Remote;
 
@@ -22,23 +25,66 @@ pub(crate) fn run(corpus: &Corpus, table: &Table) {
         "example",
         &example,
         "example/mod",
-        example.connect_to_example(),
+        &mut example.connect_to_example(),
         &Vec::from_iter(examples().into_iter().map(|(tool, arguments)| (tool.into(), arguments))),
     );
     let only = std::env::var("HOI4D_MOD").ok();
     for name in MODS.into_iter().filter(|name| only.as_ref().is_none_or(|only| only == name)) {
         let sandbox = corpus.copy(name);
         let mut client = sandbox.connect_in("mod");
-        let calls = calls::of(&sandbox, &mut client);
+        let calls = calls::of(&sandbox, &mut client, seed());
         let others: Vec<_> = (1..16).map(|_| sandbox.connect_in("mod")).collect();
-        let calls = measure(table, name, &sandbox, "mod", client, &calls);
+        let calls = measure(table, name, &sandbox, "mod", &mut client, &calls);
         table.memory(
             &format!("{name}: daemon after every tool, {} clients", others.len() + 1),
             (name == LARGEST).then_some(400.0),
             daemon_bytes(&sandbox),
         );
+        other_ids(table, name, &sandbox, &mut client);
         other_transports(table, name, &sandbox, &calls);
     }
+}
+
+/// Each call once more for each of several seeds.
+fn other_ids(table: &Table, name: &str, sandbox: &Sandbox, client: &mut Client) {
+    let (file, mut times) = (largest_under(&sandbox.path("mod/events")), BTreeMap::new());
+    for round in 1..=RUNS as u64 {
+        for call in calls::of(sandbox, client, seed() * 100 + round) {
+            let (time, reply) = timed(client, &call, file.as_deref());
+            let own: &mut Vec<_> = times.entry(calls::label(&call)).or_default();
+            own.extend((reply["status"] != "error").then_some(time));
+        }
+    }
+    times.retain(|_, times| !times.is_empty());
+    for (label, times) in &times {
+        if times.iter().any(|&time| table.in_units(time) > SLOW) || shows_all() {
+            table.note(&format!("{name}: {label}, other ids"), format!("{times:.0?}"));
+        }
+    }
+    summarize(table, name, "other ids", times.into_values().flatten().collect());
+}
+
+fn shows_all() -> bool {
+    std::env::var_os("HOI4D_ALL").is_some()
+}
+
+/// `file` is saved if the call compares two revisions.
+fn timed(client: &mut Client, (tool, arguments): &Call, file: Option<&Path>) -> (Duration, Value) {
+    let (mut arguments, mut reply) = (arguments.clone(), Value::Null);
+    if arguments["before"] == RECENT {
+        arguments["before"] = client.call("mod_index", json!({}))["revision"].take();
+        file.inspect(|file| save(file, "# saved"));
+    }
+    if arguments["analysisId"] == RECENT {
+        let source = json!({"source": "option = { } option = { }"});
+        arguments["analysisId"] = client.data("probability_inspect", source)["analysisId"].take();
+    }
+    (time(|| reply = client.call(tool, arguments)), reply)
+}
+
+fn summarize(table: &Table, name: &str, when: &str, times: Vec<Duration>) {
+    let worst = table.in_units(times.iter().copied().max().unwrap_or_default());
+    table.time(&format!("{name}: {} calls, {when}, worst {worst:.2} B", times.len()), None, times);
 }
 
 /// Every fourth call again, through the command line and over HTTP.
@@ -73,35 +119,21 @@ fn measure(
     name: &str,
     sandbox: &Sandbox,
     root: &str,
-    mut client: Client,
+    client: &mut Client,
     calls: &[Call],
 ) -> Vec<Call> {
     let file = largest_under(&sandbox.path(root).join("events"));
     let (mut rows, mut sound) = (Vec::new(), Vec::new());
-    for own @ (tool, arguments) in calls {
-        let (mut arguments, mut reply) = (arguments.clone(), Value::Null);
-        if arguments["before"] == RECENT {
-            arguments["before"] = client.call("mod_index", json!({}))["revision"].take();
-            file.iter().for_each(|file| save(file, "# saved"));
-        }
-        let mut call = || {
-            let mut arguments = arguments.clone();
-            if arguments["analysisId"] == RECENT {
-                let source = json!({"source": "option = { } option = { }"});
-                arguments["analysisId"] =
-                    client.data("probability_inspect", source)["analysisId"].take();
-            }
-            time(|| reply = client.call(tool, arguments))
-        };
-        let (first, repeat) = (call(), call());
+    for call in calls {
+        let mut run = || timed(client, call, file.as_deref());
+        let (first, repeat) = (run().0, run().0);
         file.iter().for_each(|file| save(file, "# saved"));
-        let saved = call();
-        let (bytes, choice) =
-            (reply.to_string().len(), CHOICES.map(|field| text(&arguments[field])).concat());
+        let (saved, reply) = run();
+        let bytes = reply.to_string().len();
         if table.in_units(repeat.max(saved)) > SLOW
             || bytes > WORDY
             || reply["status"] != "ok"
-            || std::env::var_os("HOI4D_ALL").is_some()
+            || shows_all()
         {
             let failure = if reply["status"] == "ok" {
                 String::new()
@@ -109,21 +141,15 @@ fn measure(
                 format!(", {} {:.90}", text(&reply["code"]), text(&reply["message"]))
             };
             table.note(
-                &format!("{name}: `{tool}` {choice}"),
+                &format!("{name}: {}", calls::label(call)),
                 format!("{first:.1?}, {repeat:.1?}, {saved:.1?}, {bytes} bytes{failure}"),
             );
         }
         rows.push([first, repeat, saved]);
-        sound.extend((reply["status"] == "ok").then(|| own.clone()));
+        sound.extend((reply["status"] == "ok").then(|| call.clone()));
     }
     for (column, when) in ["first", "repeat", "after a save"].into_iter().enumerate() {
-        let times = || rows.iter().map(|row| row[column]);
-        let worst = times().max().unwrap_or(Duration::ZERO);
-        table.time(
-            &format!("{name}: {} calls, {when}, worst {:.2} B", rows.len(), table.in_units(worst)),
-            None,
-            [median(times())],
-        );
+        summarize(table, name, when, rows.iter().map(|row| row[column]).collect());
     }
     sound
 }

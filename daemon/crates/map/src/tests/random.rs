@@ -33,9 +33,8 @@ impl Sequences<'_> {
     }
 
     fn look(&mut self, kind: &str, id: u64) -> Value {
-        self.inspect(json!({format!("{kind}Ids"): [id], "lookupOnly": true, "references": 0}))
-            [format!("{kind}s")][0]
-            .take()
+        let asked = json!({format!("{kind}Ids"): [id], "lookupOnly": true, "references": 0});
+        (self.call)("map_inspect", asked)["data"][format!("{kind}s")][0].take()
     }
 
     pub(crate) fn totals(&mut self) -> Totals {
@@ -77,7 +76,10 @@ impl Sequences<'_> {
     pub(crate) fn run(&mut self, before: &Totals) -> usize {
         let mut done = Vec::new();
         for _ in 0..self.random.usize(2..6) {
-            let Some(operation) = (0..20).find_map(|_| self.operation()) else { continue };
+            let states = self.count("states");
+            let id = self.random.u64(1..=states);
+            let operations = self.operations(id);
+            let Some(operation) = self.random.choice(operations) else { continue };
             let reply = (self.call)("map_rewrite", json!({"operations": [operation]}));
             let is_refusal = [
                 "MAP_OPERATION_INVALID",
@@ -102,63 +104,50 @@ impl Sequences<'_> {
         done.len()
     }
 
-    fn operation(&mut self) -> Option<Value> {
-        let summary = self.inspect(json!({"lookupOnly": true}))["summary"].take();
-        let [id, any_province, any_region, any_state] =
-            ["states", "provinces", "regions", "states"]
-                .map(|name| self.random.u64(1..=summary[name].as_u64().unwrap()));
+    fn count(&mut self, what: &str) -> u64 {
+        self.inspect(json!({"lookupOnly": true}))["summary"][what].as_u64().unwrap()
+    }
+
+    /// One of each kind that fits a state.
+    pub(crate) fn operations(&mut self, id: u64) -> Vec<Value> {
+        let [any_province, any_region, any_state] = ["provinces", "regions", "states"]
+            .map(|what| self.count(what))
+            .map(|count| (count > 0).then(|| self.random.u64(1..=count)));
         let state = self.look("state", id);
         let mut held = ids(&state["provinces"]);
         self.random.shuffle(&mut held);
-        let part = held.get(..self.random.usize(1..held.len().max(2)))?;
+        let Some(part) = held.get(..self.random.usize(1..held.len().max(2))) else {
+            return Vec::new();
+        };
         let (other, province) =
             (self.random.choice(ids(&state["neighbours"])), self.look("province", held[0]));
-        let beside = self.random.choice(
-            ids(&province["neighbours"])
-                .into_iter()
-                .filter(|id| held.contains(id))
-                .collect::<Vec<_>>(),
-        );
+        let beside = ids(&province["neighbours"]).into_iter().filter(|id| held.contains(id));
+        let beside = self.random.choice(beside.collect::<Vec<_>>());
+        let owner = other.and_then(|other| self.look("state", other).get("owner").cloned());
+        let (bounds, colour) = (&province["bounds"], [(); 3].map(|()| self.random.u8(1..)));
+        let half = bounds["width"].as_u64().map(|width| {
+            json!({"kind": "rectangle", "origin": {"x": bounds["x"], "y": bounds["y"]}, "width": width.div_ceil(2), "height": bounds["height"]})
+        });
         let (moves, copies) = ("move-to-target-region", "override");
-        Some(match self.random.u32(..14) {
-            0 => {
-                json!({"kind": "split_state", "sourceStateId": id, "provinceIds": part, "displayName": "New \"Land\""})
-            }
-            1 => json!({"kind": "create_state", "provinceIds": part, "remapReferences": copies}),
-            2 => {
-                json!({"kind": "merge_states", "sourceStateIds": [id], "targetStateId": other?, "strategicRegion": moves, "remapReferences": copies})
-            }
-            3 => {
-                json!({"kind": "move_state_provinces", "targetStateId": other?, "provinceIds": part, "strategicRegion": moves})
-            }
-            4 => {
-                let (bounds, width) =
-                    (&province["bounds"], province["bounds"]["width"].as_u64()?.div_ceil(2));
-                let geometry = json!({"kind": "rectangle", "origin": {"x": bounds["x"], "y": bounds["y"]}, "width": width, "height": bounds["height"]});
-                json!({"kind": "split_province", "sourceProvinceId": held[0], "geometry": geometry, "clip": true})
-            }
-            5 => {
-                json!({"kind": "merge_provinces", "sourceProvinceIds": [held[0]], "targetProvinceId": beside?, "remapReferences": copies})
-            }
-            6 => {
-                json!({"kind": "renumber_map_entity", "entity": "state", "fromId": id, "toId": any_state, "remapReferences": copies})
-            }
-            7 => {
-                json!({"kind": "renumber_map_entity", "entity": "province", "fromId": held[0], "toId": any_province, "remapReferences": copies})
-            }
-            8 => {
-                json!({"kind": "renumber_map_entity", "entity": "strategic-region", "fromId": state["regionIds"].get(0)?, "toId": any_region, "remapReferences": copies})
-            }
-            9 => {
-                json!({"kind": "move_region_provinces", "provinceIds": held, "targetRegionId": any_region})
-            }
-            10 => {
-                let owner = self.look("state", other?).get("owner")?.clone();
-                json!({"kind": "update_state", "stateId": id, "changes": {"owner": owner, "cores": [owner], "stateBuildings": {"infrastructure": 2}}})
-            }
-            11 => json!({"kind": "add_railway", "provinces": [held[0], beside?]}),
-            12 => json!({"kind": "rebuild_supply", "stateIds": [id, other?], "mode": "replace"}),
-            _ => json!({"kind": "regenerate_map_positions", "stateIds": [id], "mode": "replace"}),
-        })
+        let renumber = |entity, from: Value, to| json!({"kind": "renumber_map_entity", "entity": entity, "fromId": from, "toId": to, "remapReferences": copies});
+        let all = [
+            json!({"kind": "split_state", "sourceStateId": id, "provinceIds": part, "displayName": "New \"Land\""}),
+            json!({"kind": "create_state", "provinceIds": part, "remapReferences": copies}),
+            json!({"kind": "merge_states", "sourceStateIds": [id], "targetStateId": other, "strategicRegion": moves, "remapReferences": copies}),
+            json!({"kind": "move_state_provinces", "targetStateId": other, "provinceIds": part, "strategicRegion": moves}),
+            json!({"kind": "split_province", "sourceProvinceId": held[0], "geometry": half, "clip": true}),
+            json!({"kind": "merge_provinces", "sourceProvinceIds": [held[0]], "targetProvinceId": beside, "remapReferences": copies}),
+            json!({"kind": "update_province_definition", "provinceId": half.and(Some(held[0])), "changes": {"color": colour}}),
+            renumber("state", id.into(), any_state),
+            renumber("province", held[0].into(), any_province),
+            renumber("strategic-region", state["regionIds"][0].clone(), any_region),
+            json!({"kind": "move_region_provinces", "provinceIds": held, "targetRegionId": any_region}),
+            json!({"kind": "update_state", "stateId": id, "changes": {"manpower": state["manpower"], "stateBuildings": {"infrastructure": 2}}}),
+            json!({"kind": "update_state", "stateId": id, "changes": {"owner": owner, "cores": [owner]}}),
+            json!({"kind": "add_railway", "provinces": [held[0], beside]}),
+            json!({"kind": "rebuild_supply", "stateIds": [id, other], "mode": "replace"}),
+            json!({"kind": "regenerate_map_positions", "stateIds": [other.and(Some(id))], "mode": "replace"}),
+        ];
+        all.into_iter().filter(|it| !it.to_string().contains("null")).collect()
     }
 }

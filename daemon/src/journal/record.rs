@@ -93,13 +93,17 @@ impl Record {
     ) -> Record {
         let number =
             list(&journal.folder).first().and_then(|(_, file)| number_of(file)).unwrap_or(0) + 1;
-        let entry = |FileChange { path, old, new }: &FileChange| Entry {
-            path: path.to_string(),
-            native_path: Some(path.on_disk(Path::new("")).into_os_string())
-                .filter(|path| path.to_str().is_none()),
-            old_size: old.as_ref().map_or(0, Bytes::len),
-            old: old.as_deref().map(hash),
-            new: new.as_deref().map(hash),
+        let entry = |FileChange { path, old, new }: &FileChange| {
+            let (old_hash, new) =
+                rayon::join(|| old.as_deref().map(hash), || new.as_deref().map(hash));
+            Entry {
+                path: path.to_string(),
+                native_path: Some(path.on_disk(Path::new("")).into_os_string())
+                    .filter(|path| path.to_str().is_none()),
+                old_size: old.as_ref().map_or(0, Bytes::len),
+                old: old_hash,
+                new,
+            }
         };
         let paths = commit.files.iter().map(|file| file.path.as_str());
         let above = paths.flat_map(|path| path.match_indices('/').map(|(end, _)| &path[..end]));

@@ -1,7 +1,7 @@
 //! One transaction's way through the mod's files, forward and back.
 
 use std::collections::BTreeSet;
-use std::io::{self, ErrorKind};
+use std::io::{self, BufRead, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::{fs, slice};
 
@@ -39,10 +39,10 @@ impl Swap<'_> {
                 return Err(refuse(io::Error::other(format!("`{}` is read-only", entry.path)))
                     .next("Make the file writable."));
             }
-            let present = content(&target).map_err(|error| {
+            let is_same = holds(&target, change.old.as_deref()).map_err(|error| {
                 ToolError::new(TRANSACTION_FAILED, named(entry, error).to_string())
             })?;
-            if present.as_deref() != change.old.as_deref() {
+            if !is_same {
                 return Err(ToolError::new(
                     TRANSACTION_STALE,
                     format!("`{}` changed after it was read", entry.path),
@@ -230,7 +230,29 @@ impl Swap<'_> {
 }
 
 fn content(file: &Path) -> io::Result<Option<Vec<u8>>> {
-    fs::read(file)
+    if_present(fs::read(file))
+}
+
+/// Whether a file has exactly this content. It is read in parts, since it may be a large bitmap.
+fn holds(file: &Path, content: Option<&[u8]>) -> io::Result<bool> {
+    let (open, mut rest) = match (if_present(fs::File::open(file))?, content) {
+        (Some(open), Some(content)) => (open, content),
+        (open, content) => return Ok(open.is_none() && content.is_none()),
+    };
+    let mut reader = BufReader::with_capacity(1 << 17, open);
+    loop {
+        let part = reader.fill_buf()?;
+        let length = part.len();
+        match rest.strip_prefix(part) {
+            Some(after) if length > 0 => rest = after,
+            after => return Ok(after.is_some_and(<[u8]>::is_empty)),
+        }
+        reader.consume(length);
+    }
+}
+
+fn if_present<T>(opened: io::Result<T>) -> io::Result<Option<T>> {
+    opened
         .map(Some)
         .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(None) } else { Err(error) })
 }

@@ -80,7 +80,11 @@ fn change(
         old: from.get(path).map(|&text| text.into()),
         new: to.get(path).map(|&text| text.into()),
     };
-    Commit { summary: "test".into(), files: paths.into_iter().map(file).collect(), undoes: None }
+    Commit {
+        summary: "test".into(),
+        files: paths.into_iter().map(file).collect(),
+        ..Commit::default()
+    }
 }
 
 fn commit(journal: &ModJournal) -> Result<String, ToolError> {

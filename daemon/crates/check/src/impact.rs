@@ -42,13 +42,13 @@ pub(crate) fn affected(
     let mut seen = HashSet::new();
     for path in &changed {
         let (old, new) = (before.mod_file(path.as_str()), after.mod_file(path.as_str()));
-        let mut surplus = HashMap::new();
-        for (snapshot, file, sign) in [(before, old, -1), (after, new, 1)] {
+        let offered = [(before, old), (after, new)].map(|(snapshot, file)| {
             let lower = snapshot.files_at(path.as_str()).filter(|lower| !lower.is_in_mod());
-            let loaded = lower.filter(|lower| !lower.is_hidden()).chain(file);
-            for offer in loaded.flat_map(offers) {
-                *surplus.entry(offer).or_insert(0) += sign;
-            }
+            lower.filter(|lower| !lower.is_hidden()).chain(file).flat_map(offers).collect()
+        });
+        let mut surplus = HashMap::new();
+        for (offers, sign) in unpaired(offered, PartialEq::eq).into_iter().zip([-1, 1]) {
+            offers.into_iter().for_each(|offer| *surplus.entry(offer).or_insert(0) += sign);
         }
         for ((kind, name, _), _) in surplus.into_iter().filter(|&(_, count)| count != 0) {
             if seen.insert((kind, name)) {
@@ -58,12 +58,29 @@ pub(crate) fn affected(
         if old.is_some() != new.is_some() {
             impact.add_path(path);
         }
-        new.into_iter().flat_map(SourceFile::definitions).for_each(|found| {
-            impact.add_rivals(after, found);
+        let defined =
+            [old, new].map(|it| it.into_iter().flat_map(SourceFile::definitions).collect());
+        let [_, moved] = unpaired(defined, |a: &Definition<'_>, b| {
+            (a.line(), a.kind(), a.language(), a.id()) == (b.line(), b.kind(), b.language(), b.id())
         });
+        moved.into_iter().for_each(|found| impact.add_rivals(after, found));
     }
     impact.paths.extend(changed);
     Ok(Some(impact.holders(after)))
+}
+
+/// Two lists without the items that are alike at the same place from their starts, or from their ends.
+fn unpaired<T>(mut lists: [Vec<T>; 2], is_alike: impl Fn(&T, &T) -> bool) -> [Vec<T>; 2] {
+    let from_ends = lists[0].iter().rev().zip(lists[1].iter().rev());
+    let tail = from_ends.take_while(|(old, new)| is_alike(old, new)).count();
+    lists.iter_mut().for_each(|list| list.truncate(list.len() - tail));
+    let alike: Vec<_> =
+        lists[0].iter().zip(&lists[1]).map(|(old, new)| is_alike(old, new)).collect();
+    for list in &mut lists {
+        let mut alike = alike.iter();
+        list.retain(|_| alike.next() != Some(&true));
+    }
+    lists
 }
 
 /// A file's definitions, and its untyped mentions, which may be writes.

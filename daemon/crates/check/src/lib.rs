@@ -145,7 +145,8 @@ fn base_findings(before: &Snapshot, after: &Snapshot) -> Result<[Vec<Finding>; 2
         let checked = incremental::check_files(snapshot, &files)?;
         Ok(checked.iter().flat_map(|file| &file.findings).cloned().collect())
     };
-    Ok([check(before)?, check(after)?])
+    let (then, now) = rayon::join(|| check(before), || check(after));
+    Ok([then?, now?])
 }
 
 /// A lint's findings before and after. Without a list of `changed` paths, any may have changed.

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use hoi4d_index::{Snapshot, SourceFile};
+use hoi4d_index::{Patches, Snapshot, SourceFile};
 use hoi4d_layers::GamePath;
 use hoi4d_syntax::Bytes;
-use hoi4d_tool::{Context, FileChange, INTERNAL_ERROR, ToolError};
+use hoi4d_tool::{Commit, Context, FileChange, INTERNAL_ERROR, ToolError};
+use rayon::prelude::*;
 
 use crate::target::writable;
 use crate::{FileEdit, Review, SOURCE_INVALID, SOURCE_READ_ONLY};
@@ -19,6 +20,7 @@ pub struct Draft {
     settled: Snapshot,
     /// Each file that differs in the settled state.
     contents: BTreeMap<GamePath, Option<Bytes>>,
+    patched: BTreeMap<GamePath, Patches>,
     pending: BTreeMap<GamePath, Pending>,
     moves: Vec<(GamePath, GamePath)>,
     copies: bool,
@@ -31,11 +33,12 @@ enum Pending {
 
 impl Draft {
     pub fn new(snapshot: &Snapshot) -> Draft {
-        let (contents, pending, moves) = Default::default();
+        let (contents, patched, pending, moves) = Default::default();
         Draft {
             before: snapshot.clone(),
             settled: snapshot.clone(),
             contents,
+            patched,
             pending,
             moves,
             copies: false,
@@ -72,7 +75,17 @@ impl Draft {
         }
     }
 
-    /// New content for a whole file, such as a bitmap.
+    /// Makes an asset what it was before the draft, but for these bytes. A draft that patches a file
+    /// makes no other edit to it.
+    pub fn patch(&mut self, file: SourceFile<'_>, patches: Patches) -> Result<(), ToolError> {
+        let path = self.path_for(file)?;
+        let base = self.before.file(path.as_str()).ok_or_else(|| clash(&path))?;
+        self.settled = self.settled.with_patched(path.clone(), base, patches.clone());
+        self.patched.insert(path, patches);
+        Ok(())
+    }
+
+    /// New content for a whole file.
     pub fn overwrite(
         &mut self,
         file: SourceFile<'_>,
@@ -167,12 +180,15 @@ impl Draft {
     /// Checks the finished change.
     pub fn review(mut self, context: &Context<'_>) -> Result<Review, ToolError> {
         let after = self.settle()?;
-        let mut files = Vec::new();
-        for (path, new) in self.contents {
+        let change = |(path, new): (GamePath, Option<Bytes>)| {
             let old = self.before.mod_file(path.as_str()).map(SourceFile::read).transpose()?;
-            files.extend((old != new).then_some(FileChange { path, old, new }));
-        }
-        Review::new(context, self.before, after, files)
+            Ok(FileChange { path, old, new })
+        };
+        let files = self.contents.into_par_iter().map(change);
+        let mut files = files.collect::<Result<Vec<_>, ToolError>>()?;
+        files.retain(|file| file.old != file.new);
+        let patched = self.patched.into_iter().filter(|(_, it)| !it.0.is_empty()).collect();
+        Review::new(context, self.before, after, Commit { files, patched, ..Commit::default() })
     }
 
     fn path_for(&self, file: SourceFile<'_>) -> Result<GamePath, ToolError> {

@@ -20,7 +20,7 @@ pub struct Review {
     before: Snapshot,
     /// The workspace as the change would leave it.
     pub after: Snapshot,
-    files: Vec<FileChange>,
+    commit: Commit,
     findings: Changes,
 }
 
@@ -29,11 +29,11 @@ impl Review {
         context: &Context<'_>,
         before: Snapshot,
         after: Snapshot,
-        files: Vec<FileChange>,
+        commit: Commit,
     ) -> Result<Review, ToolError> {
         let findings = Checker::of(context).changes(&before, &after)?;
         context.check_cancelled()?;
-        Ok(Review { before, after, files, findings })
+        Ok(Review { before, after, commit, findings })
     }
 
     /// A change that brings back what was there, which no finding blocks.
@@ -41,7 +41,7 @@ impl Review {
         Review {
             before: before.clone(),
             after: before.clone(),
-            files,
+            commit: Commit { files, ..Commit::default() },
             findings: Changes::default(),
         }
     }
@@ -71,20 +71,24 @@ impl Review {
         data: impl Serialize,
     ) -> Result<Reply, ToolError> {
         let mut reply = Reply::ok(code, data);
-        let describe = |FileChange { path, old, new }: &FileChange| {
-            let action = match (old, new) {
-                (_, None) => "remove",
-                (None, _) if self.before.loaded_file(path.as_str()).is_some() => "copy",
-                (None, _) => "create",
-                _ => "change",
+        let Commit { files, patched, .. } = &self.commit;
+        let whole = files.iter().map(|file| (&file.path, file.new.is_some()));
+        let mut changed: Vec<_> = whole.chain(patched.iter().map(|it| (&it.0, true))).collect();
+        changed.sort();
+        let describe = |&(path, stays): &(&GamePath, bool)| {
+            let action = match self.before.mod_file(path.as_str()) {
+                _ if !stays => "remove",
+                None if self.before.loaded_file(path.as_str()).is_some() => "copy",
+                None => "create",
+                Some(_) => "change",
             };
             json!({"path": path, "action": action})
         };
-        reply.data["files"] = self.files.iter().take(SHOWN_FILES).map(describe).collect();
-        reply.data["fileCount"] = self.files.len().into();
+        reply.data["files"] = changed.iter().take(SHOWN_FILES).map(describe).collect();
+        reply.data["fileCount"] = changed.len().into();
         describe_added(&self.after, &self.findings.added, &mut reply.data)?;
 
-        let diff = diff::unified(&self.before, &self.files);
+        let diff = diff::unified(&self.before, &self.commit);
         let shown = diff.replace("\r\n", "\n");
         let end = shown.floor_char_boundary(SHOWN_DIFF_BYTES);
         reply.data["diff"] = shown[..shown[..end].rfind('\n').map_or(end, |at| at + 1)].into();
@@ -101,7 +105,7 @@ impl Review {
             (reply.status, reply.code) = (Status::Blocked, REWRITE_BLOCKED.name);
             reply.data["next"] = REWRITE_BLOCKED.next.into();
         } else {
-            reply.commit = Some(Commit { summary, files: self.files, undoes: None });
+            reply.commit = Some(Commit { summary, ..self.commit });
         }
         Ok(reply)
     }

@@ -2,6 +2,8 @@
 
 /// How many indented lines decide the unit.
 const SAMPLE: usize = 200;
+/// They are looked for among this many, since a table has none.
+const SEARCHED: usize = 2_000;
 
 pub(crate) struct Style {
     pub(crate) newline: &'static str,
@@ -11,7 +13,7 @@ pub(crate) struct Style {
 impl Style {
     pub(crate) fn of(source: &[u8]) -> Style {
         let is_crlf = memchr::memchr(b'\n', source).is_some_and(|at| source[..at].ends_with(b"\r"));
-        let lines = source.split(|&byte| byte == b'\n');
+        let lines = source.split(|&byte| byte == b'\n').take(SEARCHED);
         let indented = lines.filter(|line| !matches!(line.trim_ascii().first(), None | Some(b'#')));
         let indents: Vec<_> =
             indented.map(indent_of).filter(|indent| !indent.is_empty()).take(SAMPLE).collect();

@@ -2,6 +2,9 @@
 //!
 //! A key says what a value was derived from, so nothing is ever invalidated: a value whose inputs
 //! have changed is just not asked for again, and ages out. No one waits for another's computation.
+//!
+//! What is derived for an unwritten edit is on trial, and has only a share of the budget, so that a
+//! series of previews cannot push out what is known of the real files.
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
@@ -13,13 +16,16 @@ use crate::Digest;
 
 pub struct Cache {
     budget: usize,
-    state: Mutex<State>,
+    state: Arc<Mutex<State>>,
+    is_trial: bool,
 }
 
 #[derive(Default)]
 struct State {
     slots: HashMap<(TypeId, Digest), Slot>,
     size: usize,
+    /// Of the slots that are on trial.
+    trial_size: usize,
     clock: u64,
 }
 
@@ -27,14 +33,24 @@ struct Slot {
     value: Arc<dyn Any + Send + Sync>,
     size: usize,
     used: u64,
+    /// Until a snapshot of real files asks for it.
+    is_on_trial: bool,
 }
 
 /// What a slot itself takes, so that tiny values count too.
 const SLOT_SIZE: usize = 128;
 
+/// Values on trial may take one part in this many.
+const TRIAL_SHARE: usize = 4;
+
 impl Cache {
     pub fn new(budget: usize) -> Cache {
-        Cache { budget, state: Mutex::default() }
+        Cache { budget, state: Arc::default(), is_trial: false }
+    }
+
+    /// The same values, for a snapshot with unwritten edits.
+    pub(crate) fn for_trial(&self) -> Cache {
+        Cache { budget: self.budget, state: self.state.clone(), is_trial: true }
     }
 
     /// Values of different types never share a key.
@@ -43,17 +59,16 @@ impl Cache {
         let slot = state.slots.get_mut(&(TypeId::of::<T>(), key))?;
         state.clock += 1;
         slot.used = state.clock;
+        if !self.is_trial && std::mem::take(&mut slot.is_on_trial) {
+            state.trial_size -= slot.size;
+        }
         slot.value.clone().downcast().ok()
     }
 
     /// Replaces any value of this type and key. `size` is the bytes that the value holds.
     pub fn put<T: Any + Send + Sync>(&self, key: Digest, value: Arc<T>, size: usize) {
-        let dropped = self.state.lock().insert(
-            (TypeId::of::<T>(), key),
-            value,
-            size + SLOT_SIZE,
-            self.budget,
-        );
+        let slot = Slot { value, size: size + SLOT_SIZE, used: 0, is_on_trial: self.is_trial };
+        let dropped = self.state.lock().insert((TypeId::of::<T>(), key), slot, self.budget);
         // Outside the lock: freeing a large value takes a while.
         drop(dropped);
     }
@@ -84,30 +99,38 @@ impl Cache {
 }
 
 impl State {
-    fn insert(
-        &mut self,
-        key: (TypeId, Digest),
-        value: Arc<dyn Any + Send + Sync>,
-        size: usize,
-        budget: usize,
-    ) -> Vec<Slot> {
+    /// Gives the slots that had to go.
+    fn insert(&mut self, key: (TypeId, Digest), slot: Slot, budget: usize) -> Vec<Slot> {
+        let mut dropped = Vec::from_iter(self.remove(key));
         self.clock += 1;
-        let mut dropped =
-            Vec::from_iter(self.slots.insert(key, Slot { value, size, used: self.clock }));
-        self.size = self.size + size - dropped.first().map_or(0, |old| old.size);
-        if self.size > budget {
+        self.size += slot.size;
+        self.trial_size += if slot.is_on_trial { slot.size } else { 0 };
+        let newest_stays = slot.size <= budget;
+        self.slots.insert(key, Slot { used: self.clock, ..slot });
+        for (only_trials, budget) in [(true, budget / TRIAL_SHARE), (false, budget)] {
+            let size = |state: &State| if only_trials { state.trial_size } else { state.size };
+            if size(self) <= budget {
+                continue;
+            }
             // Down to three quarters, so that the sort is paid once for many insertions.
-            let mut by_age: Vec<_> =
-                self.slots.iter().map(|(key, slot)| (slot.used, *key)).collect();
+            let slots = self.slots.iter().filter(|(_, slot)| slot.is_on_trial || !only_trials);
+            let mut by_age: Vec<_> = slots.map(|(key, slot)| (slot.used, *key)).collect();
             by_age.sort_unstable_by_key(|&(used, _)| used);
             for (_, oldest) in by_age {
-                if self.size <= budget / 4 * 3 || oldest == key && size <= budget {
+                if size(self) <= budget / 4 * 3 || oldest == key && newest_stays {
                     break;
                 }
-                dropped.extend(self.slots.remove(&oldest).inspect(|slot| self.size -= slot.size));
+                dropped.extend(self.remove(oldest));
             }
         }
         dropped
+    }
+
+    fn remove(&mut self, key: (TypeId, Digest)) -> Option<Slot> {
+        let slot = self.slots.remove(&key)?;
+        self.size -= slot.size;
+        self.trial_size -= if slot.is_on_trial { slot.size } else { 0 };
+        Some(slot)
     }
 }
 
@@ -126,5 +149,17 @@ mod tests {
             (0..4).filter_map(|number| cache.get::<u8>(key(number))).map(|v| *v).collect();
         assert_eq!(kept, [0, 3]);
         assert!(cache.get::<u16>(key(0)).is_none());
+    }
+
+    #[test]
+    fn trials_push_out_only_each_other() {
+        let (cache, key) = (Cache::new(16_000), |number: u8| Digest::of(&[number]));
+        let put = |cache: &Cache, number| cache.put(key(number), Arc::new(number), 1_000);
+        put(&cache, 0);
+        put(&cache.for_trial(), 1);
+        cache.get::<u8>(key(1));
+        (2..100).for_each(|number| put(&cache.for_trial(), number));
+        let kept = (0..100).filter_map(|number| cache.get::<u8>(key(number))).map(|it| *it);
+        assert_eq!(kept.collect::<Vec<_>>(), [0, 1, 98, 99]);
     }
 }

@@ -6,7 +6,7 @@ use hoi4d_layers::{GamePath, Stamp};
 use hoi4d_rules::FileClass;
 use hoi4d_syntax::Bytes;
 
-use crate::{Digest, Facts};
+use crate::{Digest, Facts, Layer, Patches};
 
 /// Script and documentation are read and hashed. Anything else is an asset, known by its stamp.
 pub struct File {
@@ -20,6 +20,16 @@ pub struct File {
     pub(crate) held: Option<Bytes>,
     /// Why the file could not be read.
     pub(crate) problem: Option<String>,
+    pub(crate) patched: Option<Box<Patched>>,
+}
+
+/// An unwritten edit to an asset of some layer.
+pub(crate) struct Patched {
+    pub(crate) layer: Arc<Layer>,
+    pub(crate) base: Arc<File>,
+    pub(crate) patches: Patches,
+    /// Stands for the hash of the content.
+    pub(crate) key: Digest,
 }
 
 /// What facts are stored and shared under.
@@ -31,11 +41,11 @@ impl File {
         let extract = |class| (class, Arc::new(Facts::extract(class, path.stem(), &content)));
         let facts = FileClass::of(path.as_str()).map(extract);
         let (stamp, hash) = (Stamp::of_size(content.len() as u64), Some(Digest::of(&content)));
-        File { path, stamp, hash, facts, held: Some(content), problem: None }
+        File { path, stamp, hash, facts, held: Some(content), problem: None, patched: None }
     }
 
     pub(crate) fn unread(path: GamePath, stamp: Stamp, problem: Option<String>) -> File {
-        File { path, stamp, hash: None, facts: None, held: None, problem }
+        File { path, stamp, hash: None, facts: None, held: None, problem, patched: None }
     }
 
     /// Its size, if it was read.
@@ -51,9 +61,14 @@ impl File {
         Some(facts_key(&self.path, self.hash?, self.facts.as_ref()?.0))
     }
 
+    /// What tells its content from any other, unless only its stamp does.
+    pub(crate) fn own_key(&self) -> Option<Digest> {
+        self.hash.or_else(|| Some(self.patched.as_ref()?.key))
+    }
+
     /// Changes whenever the path or the content does.
     pub(crate) fn identity(&self) -> Digest {
-        match self.hash {
+        match self.own_key() {
             Some(hash) => Digest::of_value(&(self.path.as_str(), hash)),
             None => Digest::of_value(&(self.path.as_str(), self.stamp.size, self.stamp.modified)),
         }

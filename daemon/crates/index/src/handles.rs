@@ -8,8 +8,9 @@ use hoi4d_rules::{Fault, FileClass, Kind, Language, Role, Scope, Target};
 use hoi4d_syntax::{Bytes, Script, Span};
 
 use crate::facts::{DefinitionRow, NONE, ReferenceRow};
+use crate::file::Patched;
 use crate::names::facts_of;
-use crate::{Digest, Facts, File, Mount, Snapshot};
+use crate::{Digest, Facts, File, Layer, Mount, Patches, Snapshot};
 
 /// Above any picture or map bitmap that the game can load.
 const MAX_ASSET_BYTES: u64 = 512 << 20;
@@ -68,9 +69,9 @@ impl<'a> SourceFile<'a> {
 
     /// A cache key for values that depend on the content alone.
     pub fn content_key(self) -> Digest {
-        let File { hash, path, stamp, .. } = &**self.file;
-        let root = self.mount().layer.root();
-        hash.unwrap_or_else(|| Digest::of_value(&(root, path, stamp.size, stamp.modified)))
+        let (File { path, stamp, .. }, root) = (&**self.file, self.mount().layer.root());
+        let by_stamp = || Digest::of_value(&(root, path, stamp.size, stamp.modified));
+        self.file.own_key().unwrap_or_else(by_stamp)
     }
 
     /// Whether a higher layer has a file at this path, or replaces its folder.
@@ -91,26 +92,14 @@ impl<'a> SourceFile<'a> {
 
     /// The content that was indexed, or for an asset, what is there now.
     pub fn read(self) -> Result<Bytes, SourceError> {
-        if let Some(held) = &self.file.held {
-            return Ok(held.clone());
-        }
-        if let Some(problem) = &self.file.problem {
-            return Err(self.error(ReadError::Io(io::Error::other(problem.clone()))));
-        }
-        let layer = &self.mount().layer;
-        if layer.is_archive {
-            return Archive::read_path(layer.root(), self.path(), MAX_ASSET_BYTES)
-                .map_err(|cause| self.error(cause));
-        }
-        let on_disk = self.path().on_disk(layer.root());
-        let (content, stamp) =
-            read_file(&on_disk, MAX_ASSET_BYTES).map_err(|cause| self.error(cause))?;
-        let unchanged = |hash| self.file.stamp.vouches_for(stamp) || Digest::of(&content) == hash;
-        if self.file.hash.is_none_or(unchanged) {
-            Ok(content)
-        } else {
-            Err(self.error(ReadError::Changed))
-        }
+        read(&self.mount().layer, self.file).map_err(|cause| self.error(cause))
+    }
+
+    /// The content, and the same with patches, from one reading.
+    pub fn read_patched(self, patches: &Patches) -> Result<[Bytes; 2], SourceError> {
+        let old = self.read()?;
+        let new = patches.apply(old.clone()).map_err(|cause| self.error(cause))?;
+        Ok([old, new])
     }
 
     /// Part of the content, without reading the rest. The span is cut to the file's size.
@@ -118,14 +107,15 @@ impl<'a> SourceFile<'a> {
         let size = self.file.stamp.size as usize;
         let range = (span.start as usize).min(size)..(span.end as usize).min(size);
         let on_disk = || self.path().on_disk(self.mount().layer.root());
-        let quick = self
-            .file
-            .held
-            .is_none()
-            .then(|| read_range(&on_disk(), self.file.stamp, range.clone()));
+        let is_on_disk = self.file.held.is_none() && self.file.patched.is_none();
+        let quick = is_on_disk.then(|| read_range(&on_disk(), self.file.stamp, range.clone()));
         match quick {
             Some(Ok(part)) => Ok(part),
-            _ => Ok(self.read()?.slice(range)),
+            // An asset may have shrunk since it was listed.
+            _ => Some(self.read()?)
+                .filter(|content| content.len() >= range.end)
+                .map(|content| content.slice(range))
+                .ok_or_else(|| self.error(ReadError::Changed)),
         }
     }
 
@@ -147,9 +137,8 @@ impl<'a> SourceFile<'a> {
         self,
         make: impl FnOnce() -> Result<(T, usize), SourceError>,
     ) -> Result<Arc<T>, SourceError> {
-        self.snapshot
-            .cache()
-            .get_or_make(Digest::of_value(&(self.content_key(), self.class())), make)
+        let key = Digest::of_value(&(self.content_key(), self.class()));
+        self.snapshot.cache().get_or_make(key, make)
     }
 
     /// The file parsed as script, cached by content.
@@ -242,6 +231,21 @@ impl<'a> SourceFile<'a> {
             .filter(move |row| row.name == name)
             .map(move |row| Reference { file: self, row })
     }
+}
+
+fn read(layer: &Layer, file: &File) -> Result<Bytes, ReadError> {
+    if let Some(held) = &file.held {
+        return Ok(held.clone());
+    } else if let Some(Patched { layer, base, patches, .. }) = file.patched.as_deref() {
+        return patches.apply(read(layer, base)?);
+    } else if let Some(problem) = &file.problem {
+        return Err(ReadError::Io(io::Error::other(problem.clone())));
+    } else if layer.is_archive {
+        return Archive::read_path(layer.root(), &file.path, MAX_ASSET_BYTES);
+    }
+    let (content, stamp) = read_file(&file.path.on_disk(layer.root()), MAX_ASSET_BYTES)?;
+    let unchanged = |hash| file.stamp.vouches_for(stamp) || Digest::of(&content) == hash;
+    if file.hash.is_none_or(unchanged) { Ok(content) } else { Err(ReadError::Changed) }
 }
 
 impl PartialEq for SourceFile<'_> {

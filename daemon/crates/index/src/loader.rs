@@ -188,12 +188,10 @@ impl Loader {
                 if let Ok(facts) = catch_unwind(AssertUnwindSafe(|| class.map(facts_of))) {
                     let held = is_held.then_some(content);
                     return Ok(Some(File {
-                        path,
-                        stamp,
                         hash: Some(hash),
                         facts,
                         held,
-                        problem: None,
+                        ..File::unread(path, stamp, None)
                     }));
                 }
                 "indexing it hit a bug in hoi4d; please report the file".into()

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
-use hoi4d_layers::{Coverage, DocumentSource, GamePath, Notice, RootKind, Roots};
+use hoi4d_layers::{Coverage, DocumentSource, GamePath, Notice, RootKind, Roots, Stamp};
 use hoi4d_syntax::{Bytes, fold_hash};
 use rayon::prelude::*;
 
+use crate::file::Patched;
 use crate::stack::{Open, assemble};
-use crate::{Cache, Digest, File, Layer, Mount, SourceFile};
+use crate::{Cache, Digest, File, Layer, Mount, Patches, SourceFile};
 
 /// Immutable, and cheap to clone.
 #[derive(Clone)]
@@ -58,12 +59,24 @@ impl Snapshot {
         let held = |(path, content): (GamePath, Option<Bytes>)| {
             (path.clone(), content.map(|content| Arc::new(File::held(path, content))))
         };
-        let changes: BTreeMap<_, _> = Vec::from_iter(edits).into_par_iter().map(held).collect();
+        self.with_files(Vec::from_iter(edits).into_par_iter().map(held).collect())
+    }
+
+    /// This snapshot with a patched copy of an asset at a path of the mod. Nothing is read for it.
+    pub fn with_patched(&self, path: GamePath, base: SourceFile<'_>, patches: Patches) -> Snapshot {
+        let key = Digest::of_value(&(base.content_key(), &patches));
+        let (layer, base) = (base.mount().layer.clone(), base.file().clone());
+        let mut file = File::unread(path.clone(), Stamp::of_size(base.stamp.size), None);
+        file.patched = Some(Box::new(Patched { layer, base, patches, key }));
+        self.with_files([(path, Some(Arc::new(file)))].into())
+    }
+
+    fn with_files(&self, changes: BTreeMap<GamePath, Option<Arc<File>>>) -> Snapshot {
         let Stack { roots, mounts, content_layers, cache, .. } = &*self.0;
         let mut mounts = mounts.clone();
         let top = &mut mounts[content_layers - 1].layer;
         *top = Arc::new(top.with(changes));
-        Snapshot::new(roots.clone(), *content_layers, mounts, cache.clone())
+        Snapshot::new(roots.clone(), *content_layers, mounts, Arc::new(cache.for_trial()))
     }
 
     /// The same for equal content, whenever and however it was indexed.

@@ -56,7 +56,7 @@ pub(crate) struct Pixel {
     pub(crate) y: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Bounds {
     pub(crate) x: u32,
     pub(crate) y: u32,

@@ -79,7 +79,7 @@ impl Areas {
         let mut files: Vec<_> =
             snapshot.files_under(folder).filter(|it| it.class().is_some()).collect();
         // Of two with one id, the game keeps the first by file name.
-        files.sort_by_key(|file| file.path().name());
+        files.sort_by_cached_key(|file| file.path().name());
         let read: Vec<_> = files
             .par_iter()
             .with_min_len(64)
@@ -138,8 +138,8 @@ pub(crate) fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 
 pub(crate) struct Parts {
     pub(crate) provinces: Arc<Provinces>,
-    pub(crate) states: Areas,
-    pub(crate) regions: Areas,
+    pub(crate) states: Arc<Areas>,
+    pub(crate) regions: Arc<Areas>,
     /// From a file's usual name to the one that `default.map` gives.
     renamed: HashMap<&'static str, String>,
 }
@@ -161,6 +161,23 @@ impl std::ops::Deref for Map {
 
 impl Map {
     pub(crate) fn of(snapshot: &Snapshot) -> Result<Map, SourceError> {
+        Map::sharing(snapshot, &|_| None)
+    }
+
+    /// The map after a rewrite's edits, which neither add nor remove `definition.csv`.
+    pub(crate) fn edited(&self, snapshot: &Snapshot) -> Result<Map, SourceError> {
+        let changed = snapshot.changed_since(&self.snapshot);
+        Map::sharing(snapshot, &|folder| {
+            let is_same = changed.as_ref()?.iter().all(|path| !path.is_under(folder));
+            is_same.then(|| if folder == STATES { &self.states } else { &self.regions }.clone())
+        })
+    }
+
+    /// `known` gives the areas of a folder, if they need not be read.
+    fn sharing(
+        snapshot: &Snapshot,
+        known: &dyn Fn(&str) -> Option<Arc<Areas>>,
+    ) -> Result<Map, SourceError> {
         let parts = snapshot.cache().get_or_make(key_of(snapshot), || {
             let mut renamed = HashMap::new();
             if let Some(script) =
@@ -171,10 +188,16 @@ impl Map {
             }
             let definitions = snapshot.file(&path_of(&renamed, Province::FILE));
             let provinces = definitions.map(Provinces::of).transpose()?.unwrap_or_default();
-            let states = Areas::of(snapshot, STATES, definitions.is_some())?;
-            let regions = Areas::of(snapshot, REGIONS, definitions.is_some())?;
-            let size = (states.by_province.len() + regions.by_province.len()) * 24
-                + states.by_id.len() * 80;
+            let mut size = 0;
+            let mut areas = |folder| {
+                let mut read = || {
+                    let areas = Areas::of(snapshot, folder, definitions.is_some())?;
+                    size += areas.by_province.len() * 24 + areas.by_id.len() * 80;
+                    Ok::<_, SourceError>(Arc::new(areas))
+                };
+                known(folder).map_or_else(&mut read, Ok)
+            };
+            let (states, regions) = (areas(STATES)?, areas(REGIONS)?);
             Ok::<_, SourceError>((Parts { provinces, states, regions, renamed }, size))
         })?;
         Ok(Map { snapshot: snapshot.clone(), parts })
@@ -312,7 +335,7 @@ impl Map {
     }
 }
 
-fn key_of(snapshot: &Snapshot) -> Digest {
+pub(crate) fn key_of(snapshot: &Snapshot) -> Digest {
     Digest::of_value(&(snapshot.revision(), snapshot.mod_layer().root()))
 }
 

@@ -1,19 +1,22 @@
 //! The map's tables, each read into typed rows that remember where they stand.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 use hoi4d_index::{SourceError, SourceFile};
 use hoi4d_syntax::{
-    LineCounter, Span, SyntaxErrorKind, Token, saving_error, spreadsheet_error, table_rows,
+    LineCounter, Span, SyntaxErrorKind, Token, differences, saving_error, spreadsheet_error,
+    table_rows_in,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
 
 use crate::Id;
 use crate::bitmap::Rgb;
 
-pub(crate) trait Record: Sized + Send + Sync + 'static {
+pub(crate) trait Record: Clone + Send + Sync + 'static {
     /// Under `map/`, unless `default.map` gives another name.
     const FILE: &'static str;
     /// What a file without rows holds.
@@ -23,6 +26,7 @@ pub(crate) trait Record: Sized + Send + Sync + 'static {
     fn read(cells: &[Token<'_>]) -> Option<Self>;
 }
 
+#[derive(Clone)]
 pub(crate) struct Row<T> {
     pub(crate) span: Span,
     pub(crate) line: u32,
@@ -57,6 +61,44 @@ impl<T> Default for Table<T> {
 
 impl<T: Record> Table<T> {
     pub(crate) fn of(file: SourceFile<'_>) -> Result<Arc<Table<T>>, SourceError> {
+        Table::made(file, |table, source| {
+            table.read_rows(source, 0..source.len(), &mut LineCounter::new(source));
+        })
+    }
+
+    /// The table of `file`, which is an edit of `old`, the source of this one.
+    pub(crate) fn edited(
+        &self,
+        old: &[u8],
+        file: SourceFile<'_>,
+    ) -> Result<Arc<Table<T>>, SourceError> {
+        // Of these only the first is known, and it may be the row that goes.
+        if self.problem.is_some() || self.heading.is_some() || self.terminator.is_some() {
+            return Table::of(file);
+        }
+        Table::made(file, |table, new| {
+            let ([mut old_lines, mut lines], mut done) =
+                ([old, new].map(LineCounter::new), [0u32; 2]);
+            let end = [old, new].map(|source| source.len()..source.len());
+            table.rows.reserve(self.rows.len() + self.rows.len() / 64);
+            for [from, to] in differences([old, new]).into_iter().chain([end]) {
+                let shift = [
+                    done[1].wrapping_sub(done[0]),
+                    lines.line_of(done[1]).wrapping_sub(old_lines.line_of(done[0])),
+                ];
+                table.rows.extend(moved(&self.rows, done[0]..from.start as u32, shift));
+                table.malformed.extend(moved(&self.malformed, done[0]..from.start as u32, shift));
+                done = [from.end as u32, to.end as u32];
+                table.read_rows(new, to, &mut lines);
+            }
+        })
+    }
+
+    /// `fill` adds the rows of the source.
+    fn made(
+        file: SourceFile<'_>,
+        fill: impl FnOnce(&mut Table<T>, &[u8]),
+    ) -> Result<Arc<Table<T>>, SourceError> {
         file.cached(|| {
             let source = file.read()?;
             let error = saving_error(&source)
@@ -69,31 +111,33 @@ impl<T: Record> Table<T> {
             if problem.is_some() {
                 return Ok((Table { problem, ..Table::default() }, 0));
             }
-            let (mut table, mut lines) = (Table::default(), LineCounter::new(&source));
-            for row in table_rows(&source) {
-                let (span, line, cells) = (row.span, lines.line_of(row.span.start), row.cells());
-                let place = Row { span, line, value: () };
-                match (cells.first(), T::read(&cells)) {
-                    (_, Some(value)) => table.rows.push(Row { span, line, value }),
-                    (Some(first), _) if first.bytes == b"-1" => {
-                        _ = table.terminator.get_or_insert(place)
-                    }
-                    (Some(first), _) if first.is_number() => {
-                        table.malformed.push(Row { span, line, value: parsed(*first) })
-                    }
-                    (Some(first), _)
-                        if first.bytes.first().is_some_and(u8::is_ascii_alphabetic) =>
-                    {
-                        _ = table.heading.get_or_insert(place)
-                    }
-                    _ => {}
-                }
-            }
+            let mut table = Table::default();
+            fill(&mut table, &source);
             table.has_bare_line_feeds =
                 memchr::memchr_iter(b'\n', &source).any(|at| !source[..at].ends_with(b"\r"));
-            let size = table.rows.capacity() * size_of::<Row<T>>() + source.len() / 2;
+            let size = table.rows.capacity() * size_of::<Row<T>>() + source.len() / 8;
             Ok((table, size))
         })
+    }
+
+    fn read_rows(&mut self, source: &[u8], part: Range<usize>, lines: &mut LineCounter<'_>) {
+        for row in table_rows_in(source, part) {
+            let (span, line, cells) = (row.span, lines.line_of(row.span.start), row.cells());
+            let place = Row { span, line, value: () };
+            match (cells.first(), T::read(&cells)) {
+                (_, Some(value)) => self.rows.push(Row { span, line, value }),
+                (Some(first), _) if first.bytes == b"-1" => {
+                    _ = self.terminator.get_or_insert(place)
+                }
+                (Some(first), _) if first.is_number() => {
+                    self.malformed.push(Row { span, line, value: parsed(*first) })
+                }
+                (Some(first), _) if first.bytes.first().is_some_and(u8::is_ascii_alphabetic) => {
+                    _ = self.heading.get_or_insert(place)
+                }
+                _ => {}
+            }
+        }
     }
 
     /// Whether every row is known.
@@ -104,6 +148,21 @@ impl<T: Record> Table<T> {
     pub(crate) fn values(&self) -> impl Iterator<Item = &T> {
         self.rows.iter().map(|row| &row.value)
     }
+}
+
+/// The rows that start in a part of their file, moved by some bytes and lines, which wrap if negative.
+fn moved<T: Clone>(
+    rows: &[Row<T>],
+    part: Range<u32>,
+    [bytes, lines]: [u32; 2],
+) -> impl Iterator<Item = Row<T>> {
+    let [first, end] =
+        [part.start, part.end].map(|at| rows.partition_point(|it| it.span.start < at));
+    rows[first..end].iter().map(move |Row { span, line, value }| Row {
+        span: Span { start: span.start.wrapping_add(bytes), end: span.end.wrapping_add(bytes) },
+        line: line.wrapping_add(lines),
+        value: value.clone(),
+    })
 }
 
 pub(crate) fn parsed<T: std::str::FromStr>(token: Token<'_>) -> Option<T> {
@@ -131,7 +190,7 @@ pub(crate) struct Province {
     pub(crate) surface: Surface,
     /// As the table says. The game goes by the bitmap.
     pub(crate) is_coastal: bool,
-    pub(crate) terrain: Box<str>,
+    pub(crate) terrain: SmolStr,
     pub(crate) continent: u32,
 }
 
@@ -167,7 +226,7 @@ impl Provinces {
             let real = || table.rows.iter().enumerate().rev().filter(|(_, row)| row.value.id != 0);
             let by_id = real().map(|(index, row)| (row.value.id, index as u32)).collect();
             let by_colour = real().map(|(index, row)| (row.value.colour, index as u32)).collect();
-            let size = table.rows.len() * 100;
+            let size = table.rows.len() * 40;
             Ok((Provinces { table, by_id, by_colour }, size))
         })
     }
@@ -193,7 +252,7 @@ impl Provinces {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Adjacency {
     pub(crate) from: Id,
     pub(crate) to: Id,
@@ -235,7 +294,7 @@ impl Record for Adjacency {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Railway {
     pub(crate) level: u32,
     /// How many provinces the row says that it has.
@@ -255,6 +314,7 @@ impl Record for Railway {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct SupplyNode {
     pub(crate) level: u32,
     pub(crate) province: Id,
@@ -271,11 +331,12 @@ impl Record for SupplyNode {
 }
 
 /// A row of any of the three tables of positions.
+#[derive(Clone)]
 pub(crate) struct Position {
     /// A state for a building, a province for a unit, and a region for weather.
     pub(crate) owner: Id,
     /// The building, the number of the unit's pose, or the weather's size.
-    pub(crate) kind: Box<str>,
+    pub(crate) kind: SmolStr,
     pub(crate) x: f32,
     pub(crate) z: f32,
 }
@@ -295,6 +356,7 @@ pub(crate) trait Positioned: Record {
     fn position(&self) -> &Position;
 }
 
+#[derive(Clone)]
 pub(crate) struct Building {
     pub(crate) at: Position,
     /// For a port, the sea that it opens on. For a floating harbour, the land that it serves.
@@ -317,6 +379,7 @@ impl Record for Building {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Unit(pub(crate) Position);
 
 impl Record for Unit {
@@ -328,6 +391,7 @@ impl Record for Unit {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Weather(pub(crate) Position);
 
 impl Record for Weather {

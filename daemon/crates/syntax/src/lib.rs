@@ -3,6 +3,7 @@
 //! Files stay bytes: every position is a byte offset into the file as stored, and no input makes
 //! a reader fail. What the game would reject comes back as [`SyntaxError`]s beside the result.
 
+mod differences;
 mod error;
 mod lexer;
 mod lines;
@@ -16,13 +17,14 @@ mod table;
 mod tests;
 
 pub use bytes::Bytes;
+pub use differences::differences;
 pub use error::{SyntaxError, SyntaxErrorKind, saving_error};
 pub use lines::{Excerpt, LineCounter, Lines, Position};
 pub use name::{edits_between, fold_hash, nearest, nearest_to_each, shared_prefix};
 pub use parser::{MAX_DEPTH, parse};
 pub use script::{Children, Node, Operator, Script, Token};
 pub use span::Span;
-pub use table::{Row, spreadsheet_error, table_rows};
+pub use table::{Row, spreadsheet_error, table_rows, table_rows_in};
 
 /// The UTF-8 byte order mark.
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";

@@ -1,5 +1,9 @@
 //! The map's tables: one row a line, with cells between semicolons or spaces.
 
+use std::ops::Range;
+
+use memchr::{memchr, memchr_iter};
+
 use crate::{Span, SyntaxError, SyntaxErrorKind, Token, text_start};
 
 #[derive(Clone, Copy)]
@@ -12,11 +16,14 @@ pub struct Row<'a> {
 impl<'a> Row<'a> {
     /// Between semicolons a cell may be empty. Between spaces it may not, as rows have stray ones.
     pub fn cells(self) -> Vec<Token<'a>> {
+        let mut cells = Vec::with_capacity(8);
         if self.text.bytes.contains(&b';') {
-            return self.text.split(b';').map(Token::trim).collect();
+            cells.extend(self.text.split(b';').map(Token::trim));
+        } else {
+            let words = self.text.split(b' ').flat_map(|word| word.split(b'\t'));
+            cells.extend(words.filter(|word| !word.bytes.is_empty()));
         }
-        let words = self.text.split(b' ').flat_map(|word| word.split(b'\t'));
-        words.filter(|word| !word.bytes.is_empty()).collect()
+        cells
     }
 }
 
@@ -31,11 +38,19 @@ pub fn spreadsheet_error(source: &[u8]) -> Option<SyntaxError> {
 
 /// The rows that hold anything.
 pub fn table_rows(source: &[u8]) -> impl Iterator<Item = Row<'_>> {
-    let start = text_start(source);
-    let all =
-        Token { bytes: &source[start..], span: Span::new(start, source.len()), quoted: false };
-    all.split(b'\n').filter_map(|line| {
-        let text = line.split(b'#').next()?.trim();
+    table_rows_in(source, 0..source.len())
+}
+
+/// The same for some whole lines of a file.
+pub fn table_rows_in(source: &[u8], lines: Range<usize>) -> impl Iterator<Item = Row<'_>> {
+    let first = lines.start.max(text_start(source)).min(lines.end);
+    let ends = memchr_iter(b'\n', &source[first..lines.end]).map(move |end| first + end);
+    let mut next = first;
+    ends.chain([lines.end]).filter_map(move |end| {
+        let start = std::mem::replace(&mut next, end + 1);
+        let end = memchr(b'#', &source[start..end]).map_or(end, |comment| start + comment);
+        let (bytes, span) = (&source[start..end], Span::new(start, end));
+        let text = Token { bytes, span, quoted: false }.trim();
         (!text.bytes.is_empty()).then_some(Row { span: text.span, text })
     })
 }

@@ -215,7 +215,8 @@ impl Call<'_> {
         let terms = Terms::take(&mut arguments, self.tool.applies)?;
         terms.check_revision(context)?;
         let mut reply = (self.tool.run)(context, arguments)?;
-        reply.commit = reply.commit.filter(|commit| terms.apply && !commit.files.is_empty());
+        let commit = reply.commit.filter(|_| terms.apply);
+        reply.commit = commit.map(|it| it.complete(context.snapshot)).transpose()?.flatten();
         reply.data["applied"] = reply.commit.is_some().into();
         Ok(reply)
     }

@@ -1,5 +1,6 @@
 //! What a writing tool hands to its host, and what it may learn of earlier writes.
 
+use hoi4d_index::{Patches, Snapshot};
 use hoi4d_layers::GamePath;
 use hoi4d_syntax::Bytes;
 use serde::Serialize;
@@ -8,13 +9,29 @@ use serde_json::{Value, json};
 use crate::{Context, INVALID_ARGUMENTS, Object, TRANSACTION_STALE, ToolError};
 
 /// Files of the mod to change together. A tool only describes them; the dispatcher writes.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Commit {
     /// One line for the list of transactions.
     pub summary: String,
     pub files: Vec<FileChange>,
+    /// Assets with a few new bytes. They join `files` only if the commit is made, so that a preview
+    /// never reads them.
+    pub patched: Vec<(GamePath, Patches)>,
     /// The transaction that this one reverses.
     pub undoes: Option<String>,
+}
+
+impl Commit {
+    /// `before` is what the commit was planned on. Gives nothing if no file changes.
+    pub(crate) fn complete(mut self, before: &Snapshot) -> Result<Option<Commit>, ToolError> {
+        for (path, patches) in self.patched.drain(..) {
+            let Some(base) = before.file(path.as_str()) else { continue };
+            let [old, new] = base.read_patched(&patches)?;
+            let old = base.is_in_mod().then_some(old);
+            self.files.push(FileChange { path, old, new: Some(new) });
+        }
+        Ok((!self.files.is_empty()).then_some(self))
+    }
 }
 
 /// No content means no file.

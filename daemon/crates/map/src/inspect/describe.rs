@@ -90,7 +90,7 @@ impl Describer<'_> {
         let (map, province) = (self.map, self.map.province(id)?);
         about["type"] = province.surface.name().into();
         about["color"] = json!(Colour::of(province.colour));
-        about["terrain"] = json!(province.terrain);
+        about["terrain"] = json!(*province.terrain);
         about["continent"] = province.continent.into();
         about["coastal"] =
             self.ground.map_or(province.is_coastal, |it| it.is_coastal(province)).into();

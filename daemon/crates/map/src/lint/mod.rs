@@ -8,7 +8,9 @@ mod areas;
 mod pixels;
 mod rows;
 
-use hoi4d_index::{Snapshot, SourceError, SourceFile};
+use std::sync::Arc;
+
+use hoi4d_index::{Digest, Snapshot, SourceError, SourceFile};
 use hoi4d_syntax::Span;
 use hoi4d_tool::{Finding, Lint, Rule, Severity};
 
@@ -16,7 +18,7 @@ pub(crate) use pixels::is_tiny;
 
 use crate::Id;
 use crate::ground::Ground;
-use crate::map::{Entity, Map, REGIONS, STATES};
+use crate::map::{Entity, Map, REGIONS, STATES, key_of};
 use crate::tables::{Province, Record, Row};
 
 hoi4d_tool::rules! { pub(crate),
@@ -73,8 +75,13 @@ fn in_mod(snapshot: &Snapshot, check: Check) -> Result<Vec<Finding>, SourceError
 }
 
 /// The findings of every layer.
-pub(crate) fn everywhere(snapshot: &Snapshot) -> Result<Vec<Finding>, SourceError> {
-    run(snapshot, &[pixels::check, rows::check, areas::check])
+pub(crate) fn everywhere(snapshot: &Snapshot) -> Result<Arc<Vec<Finding>>, SourceError> {
+    let key = Digest::of_value(&("map findings", key_of(snapshot)));
+    snapshot.cache().get_or_make(key, || {
+        let findings = run(snapshot, &[pixels::check, rows::check, areas::check])?;
+        let size = findings.len() * 300;
+        Ok((findings, size))
+    })
 }
 
 /// A file, and the span and line of something in it.

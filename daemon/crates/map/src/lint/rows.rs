@@ -240,22 +240,26 @@ impl Sites {
             // How the game rounds a position is not known, so a port counts for all the land near it.
             let ports = || table.values().filter(|building| building.is_port());
             let exact: HashSet<_> = ports().filter_map(|port| ground.home_of(port)).collect();
-            let is_bare = |it: &&Province| {
-                it.surface == Surface::Land && !exact.contains(&it.id) && ground.is_coastal(it)
-            };
-            let mut portless: Vec<_> =
-                map.provinces.all().filter(is_bare).map(|it| it.id).collect();
+            let seas = map.provinces.all().filter(|it| it.surface == Surface::Sea);
+            let shores = seas.flat_map(|sea| ground.neighbours(sea.id));
+            let bare = shores.filter(|it| it.surface == Surface::Land && !exact.contains(&it.id));
+            let mut portless = sorted(bare.map(|it| it.id));
             if !portless.is_empty() {
                 let near: HashSet<_> = ports()
                     .flat_map(|port| ground.land_near(port.at.x, port.at.z).take(9))
                     .collect();
                 portless.retain(|id| !near.contains(id));
             }
-            let mut seen = HashSet::new();
+            let shapes = &ground.shapes;
+            // By patch: the state of the last row in it. Most patches see only one.
+            let (mut owners, mut seen) = (vec![None; shapes.patches.len()], HashSet::new());
             let home = |(index, it): (u32, &Building)| {
-                let province =
-                    ground.under(it.at.x, it.at.z).filter(|_| &*it.at.kind != "floating_harbor")?;
-                seen.insert((it.at.owner, province.id)).then_some((index, province.id))
+                let pixel = shapes.header.pixel_under(it.at.x, it.at.z);
+                let patch = shapes.index_at(pixel.filter(|_| it.at.kind != "floating_harbor")?)?;
+                let is_new = owners[patch].replace(it.at.owner) != Some(it.at.owner)
+                    && seen.insert((it.at.owner, patch));
+                let colour = is_new.then(|| shapes.patches[patch].colour)?;
+                Some((index, map.provinces.with_colour(colour)?.id))
             };
             let homes: Vec<_> = (0..).zip(table.values()).filter_map(home).collect();
             let size = size_of_val(&homes[..]);

@@ -26,6 +26,8 @@ pub(super) type Done<T = ()> = Result<T, ToolError>;
 
 pub(super) struct Editor {
     pub(super) draft: Draft,
+    /// Before the first operation.
+    pub(super) original: Map,
     pub(super) map: Map,
     pub(super) language: Language,
     pub(super) trail: Trail,
@@ -104,11 +106,11 @@ impl Trail {
 impl Editor {
     pub(super) fn new(map: Map, language: Language) -> Editor {
         let draft = Draft::new(&map.snapshot).copying(true);
-        Editor { draft, map, language, trail: Trail::default() }
+        Editor { draft, original: map.clone(), map, language, trail: Trail::default() }
     }
 
     pub(super) fn settle(&mut self) -> Done<Map> {
-        self.map = Map::of(&self.draft.settle()?)?;
+        self.map = self.map.edited(&self.draft.settle()?)?;
         Ok(self.map.clone())
     }
 
@@ -243,7 +245,14 @@ impl Editor {
             content.truncate(content.trim_ascii_end().len());
         }
         self.draft.overwrite(file, content)?;
-        self.settle().map(|_| count)
+        self.settle_table(&table, &source).map(|()| count)
+    }
+
+    /// Settles an edit to a table that was read from `source`, and reads only the changed rows.
+    pub(super) fn settle_table<T: Record>(&mut self, table: &Table<T>, source: &[u8]) -> Done {
+        let (snapshot, path) = (self.draft.settle()?, self.map.path(T::FILE));
+        snapshot.file(&path).map(|file| table.edited(source, file)).transpose()?;
+        self.settle().map(drop)
     }
 
     /// Adds rows at the end of a table, or above its terminator, and settles.
@@ -270,7 +279,8 @@ impl Editor {
             Some(start) => edit.replace(Span { start, end: start }, lines + edit.newline()),
             None => edit.append_lines(&lines),
         }
-        self.settle().map(drop)
+        let source = edit.source().clone();
+        self.settle_table(&table, &source)
     }
 }
 

@@ -23,6 +23,7 @@ use std::cell::LazyCell;
 
 use hashbrown::HashSet;
 use hoi4d_check::Checker;
+use hoi4d_edit::{Draft, Review};
 use hoi4d_scene::{Art, Picture, Scene};
 use hoi4d_tool::{Context, Reply, Status, Tool, ToolError, rename_field};
 use schemars::JsonSchema;
@@ -109,18 +110,14 @@ fn rewrite(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
         })?;
     }
     let Editor { draft, map: after, mut trail, .. } = editor;
-    let mut review = draft.review(context)?;
-    {
-        let old = LazyCell::new(|| old_faults(context, &after).unwrap_or_default());
-        review.forgive(|new| {
-            let origin = trail.origins.get(&*new.subject).map_or(&*new.subject, String::as_str);
-            old.contains(&(new.code(), origin.to_owned()))
-        });
-    }
+    let (review, picture) = rayon::join(
+        || review(context, draft, &after, &trail),
+        || compare(&trail, [&before, &after], language.name(), arguments.diff_scale),
+    );
     let is_same = after.snapshot.revision() == context.snapshot.revision();
     let code = if is_same { "MAP_CHANGES_UNCHANGED" } else { "MAP_CHANGES_APPLIED" };
     let summary = format!("change the map: {}", sorted(kinds).join(", "));
-    let mut reply = review.reply(code, summary, data(&trail, &after))?;
+    let mut reply = review?.reply(code, summary, data(&trail, &after))?;
     if trail.notes.len() > NOTES_SHOWN {
         let bytes = json!(trail.notes).to_string().into();
         reply.artifacts.push(hoi4d_tool::Artifact {
@@ -132,10 +129,27 @@ fn rewrite(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
     }
     trail.notes.sort_by_key(|note| (note.severity, note.path.is_some()));
     reply.diagnostics.extend(trail.notes.iter().take(NOTES_SHOWN).cloned());
-    if reply.status == Status::Ok {
-        compare(&trail, [&before, &after], language.name(), arguments.diff_scale, &mut reply)?;
+    if reply.status == Status::Ok
+        && let Some(mut picture) = picture?
+    {
+        (reply.image, reply.data["picture"]) = (picture.image, picture.data["picture"].take());
     }
     Ok(reply)
+}
+
+fn review(
+    context: &Context<'_>,
+    draft: Draft,
+    after: &Map,
+    trail: &Trail,
+) -> Result<Review, ToolError> {
+    let mut review = draft.review(context)?;
+    let old = LazyCell::new(|| old_faults(context, after).unwrap_or_default());
+    review.forgive(|new| {
+        let origin = trail.origins.get(&*new.subject).map_or(&*new.subject, String::as_str);
+        old.contains(&(new.code(), origin.to_owned()))
+    });
+    Ok(review)
 }
 
 /// The code and subject of each fault that the map or a changed file had, in whatever layer. A
@@ -145,7 +159,7 @@ fn old_faults(
     after: &Map,
 ) -> Result<HashSet<(&'static str, String)>, ToolError> {
     let before = context.snapshot;
-    let mut findings = crate::lint::everywhere(before)?;
+    let mut findings = crate::lint::everywhere(before)?.to_vec();
     let checker = Checker { lints: &[], ..Checker::of(context) };
     for path in after.snapshot.changed_since(before).unwrap_or_default() {
         if let Some(file) = before.file(path.as_str()) {
@@ -184,18 +198,17 @@ fn data(trail: &Trail, after: &Map) -> Value {
     data
 }
 
-/// Shows the changed area before and after.
+/// A reply with only a picture, which shows the changed area before and after.
 fn compare(
     trail: &Trail,
     maps: [&Map; 2],
     language: &str,
     scale: Option<u32>,
-    reply: &mut Reply,
-) -> Result<(), ToolError> {
-    let Some(bounds) = trail.area else { return Ok(()) };
+) -> Result<Option<Reply>, ToolError> {
+    let Some(bounds) = trail.area else { return Ok(None) };
     let (mut panels, overlays) = (Vec::new(), sorted(trail.overlays.iter().copied()));
     for (map, title) in maps.into_iter().zip(["Before", "After"]) {
-        let Ok(ground) = Ground::of(map)? else { return Ok(()) };
+        let Ok(ground) = Ground::of(map)? else { return Ok(None) };
         let art = Art::in_language(&map.snapshot, Some(language))?;
         let (date, window) = (map.date(None)?.0, ground.surroundings(bounds, None));
         let mut drawing = Drawing::new(&ground, &art, date, trail.layer, &overlays, window)?;
@@ -205,6 +218,8 @@ fn compare(
         let scene = drawing.inline(PANEL_SIDE, scale.filter(|&it| it > 1))?;
         panels.push(Scene { title: title.into(), ..scene });
     }
-    let art = Art::new(&maps[1].snapshot);
-    Picture::of(&Scene::panels(&art, "Map change", panels)).attach(reply, &art, "map-change", &[])
+    let (art, mut reply) = (Art::new(&maps[1].snapshot), Reply::ok("", json!({})));
+    let scene = Scene::panels(&art, "Map change", panels);
+    Picture::of(&scene).attach(&mut reply, &art, "map-change", &[])?;
+    Ok(Some(reply))
 }

@@ -186,7 +186,7 @@ impl Editor {
         {
             edit.replace(place.span, with_cells(&source[row.span.range()], &[(0, id.to_string())]));
         }
-        self.settle().map(drop)
+        self.settle_table(&map.provinces.table, &source)
     }
 
     /// A file named after the old id takes the new one, unless it stands in for a lower layer's.

@@ -1,18 +1,17 @@
 //! Paints pixels, and brings what depends on the shapes of provinces back in line with them.
 
-use hoi4d_tool::ToolError;
-
-use super::editor::{Done, Editor, RowEdit};
+use super::editor::{Done, Editor, RowEdit, invalid};
 use super::network::{is_railable, path_between, railway_rows};
 use super::pieces::Piece;
 use super::shares::{BuildingKind, dates, level_at, retimed};
-use crate::bitmap::{Header, Pixel, Rgb};
+use crate::Id;
+use crate::bitmap::{Pixel, Rgb};
 use crate::ground::{BITMAP, Ground};
 use crate::map::Entity::State;
 use crate::map::sorted;
+use crate::shapes::Shapes;
 use crate::state::Slot;
 use crate::tables::{Province, Railway};
-use crate::{Id, MAP_BITMAP_REQUIRED};
 
 /// The most provinces that a railway goes through to get around a new border.
 const LONGEST_DETOUR: usize = 6;
@@ -21,19 +20,15 @@ impl Editor {
     /// Changes pixels of `provinces.bmp` and no other byte, and settles.
     pub(super) fn paint(&mut self, pixels: impl Iterator<Item = (Pixel, Rgb)>) -> Done {
         let map = self.settle()?;
-        let unusable = |problem| {
-            ToolError::new(MAP_BITMAP_REQUIRED, format!("`{}` {problem}", map.path(BITMAP)))
-        };
-        let file = map.file(BITMAP).ok_or_else(|| unusable("is absent".into()))?;
-        let mut bytes = Vec::from(file.read()?);
-        let header = Header::read(&bytes, bytes.len() as u64, 24).map_err(unusable)?;
-        for (pixel, colour) in
-            pixels.filter(|(pixel, _)| pixel.x < header.width && pixel.y < header.height)
-        {
-            bytes[header.offset(pixel)..][..3].copy_from_slice(&colour.to_le_bytes()[..3]);
-        }
-        self.draft.overwrite(file, bytes)?;
-        self.settle().map(drop)
+        let (original, now) = (Ground::required(&self.original)?, Ground::required(&map)?);
+        let shapes = now.shapes.repainted(pixels).map_err(|problem| {
+            invalid(format!("with these pixels, `{}` {problem}", map.path(BITMAP)))
+        })?;
+        let Some(file) = map.file(BITMAP) else { return Ok(()) };
+        self.draft.patch(file, shapes.patches_over(&original.shapes))?;
+        let map = self.settle()?;
+        map.file(BITMAP).map(|file| Shapes::known_as(file, || Ok(Ok(shapes)))).transpose()?;
+        Ok(())
     }
 
     /// After provinces have changed in shape or type: coasts, ports, railways and positions.

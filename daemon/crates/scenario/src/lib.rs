@@ -32,8 +32,10 @@ hoi4d_tool::codes! { pub(crate),
         "Give its `range` or `alternatives` in the scenario's `uncertainInputs`.";
     PROBABILITY_SWEEP_LIMIT: "The analysis would take more evaluations than the limit.",
         "Use fewer paths, steps, alternatives or scenarios.";
-    PROBABILITY_ANALYSIS_NOT_CACHED: "The daemon no longer holds that analysis of this revision.",
+    PROBABILITY_ANALYSIS_NOT_CACHED: "The daemon no longer holds that analysis.",
         "Run the analysis again, with `outputs` to get its charts at once.";
+    PROBABILITY_ANALYSIS_STALE: "The charts are of an earlier revision than the present one.",
+        "Run the analysis again if the files that it read have changed.";
     PROBABILITY_DOMINANT_OUTCOME: "One candidate is all but certain in the scenarios given.",
         "Lower its weight, if that is not intended.";
     PROBABILITY_STARVED_OUTCOME: "A candidate that is on offer all but never happens in the scenarios given.",

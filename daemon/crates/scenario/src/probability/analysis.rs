@@ -62,6 +62,8 @@ pub(crate) struct Analysis {
     pub(crate) curves: Vec<Curve>,
     /// By scenario, how often each candidate is expected.
     pub(crate) sequences: Vec<(String, Vec<(String, f64)>)>,
+    /// What it was made from, once it is kept.
+    pub(crate) revision: String,
 }
 
 impl Analysis {
@@ -70,7 +72,7 @@ impl Analysis {
     }
 
     fn key(context: &Context<'_>, id: &str) -> Digest {
-        Digest::of_value(&(&context.snapshot.roots().mod_root, context.snapshot.revision(), id))
+        Digest::of_value(&(&context.snapshot.roots().mod_root, id))
     }
 
     pub(crate) fn keep(self, context: &Context<'_>, reply: &mut Reply) {
@@ -87,7 +89,7 @@ impl Analysis {
         let points: usize = self.curves.iter().map(|it| it.positions.len() * it.series.len()).sum();
         context.snapshot.cache().put(
             Analysis::key(context, &id),
-            Arc::new(self),
+            Arc::new(Analysis { revision: context.snapshot.revision().into(), ..self }),
             2_000 + candidates * 1_500 + points * 16,
         );
         reply.data["analysisId"] = id.into();

@@ -1,7 +1,7 @@
 //! `probability_analyze`: comparisons, sweeps, simulations, sequences and their charts.
 
 use hoi4d_eval::SCENARIO_HELP;
-use hoi4d_tool::{Context, Object, Reply, Tool, ToolError, rename_field};
+use hoi4d_tool::{Context, Diagnostic, Object, Reply, Severity, Tool, ToolError, rename_field};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -89,6 +89,11 @@ fn run(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolError> 
             let (analysis, mut views) = (Analysis::kept(context, id)?, common.views()?);
             views.extend(views.iter().all(|it| it.is_format()).then(|| analysis.usual_view()));
             let mut reply = Reply::ok(ANALYZED, json!({"analysisId": id}));
+            if analysis.revision != context.snapshot.revision() {
+                let message = format!("these charts are of revision `{}`", analysis.revision);
+                let code = crate::PROBABILITY_ANALYSIS_STALE.name;
+                reply.diagnostics.push(Diagnostic::new(code, Severity::Warning, message));
+            }
             analysis.attach(context, &mut reply, &views, &arguments.filter)?;
             Ok(reply)
         }

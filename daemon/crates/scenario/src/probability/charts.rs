@@ -35,7 +35,7 @@ fn usual_scale(report: &Report) -> (&'static str, Unit) {
 
 impl Charts<'_> {
     pub(crate) fn panels(&self, view: View) -> Vec<Scene> {
-        let Analysis { reports, before, curves, sequences } = self.analysis;
+        let Analysis { reports, before, curves, sequences, .. } = self.analysis;
         let shows = |scenario: &str| allows(&self.filter.scenario_ids, scenario);
         let shown: Vec<&Report> = reports.iter().filter(|it| shows(&it.scenario)).collect();
         let Some(&first) = shown.first() else { return Vec::new() };

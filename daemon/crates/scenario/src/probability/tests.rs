@@ -266,3 +266,19 @@ fn a_sequence_is_exact_while_small_and_simulated_beyond() {
         "PROBABILITY_MANIFEST_INVALID"
     );
 }
+
+#[test]
+fn an_analysis_is_drawn_after_a_save_and_says_that_it_is_older() {
+    let before = hoi4d_testkit::snapshot(MOD);
+    let run = |snapshot, tool, arguments| {
+        hoi4d_testkit::call(crate::feature(), snapshot, tool, arguments).unwrap()
+    };
+    let id =
+        run(&before, "probability_inspect", json!({"source": "a.1"})).data["analysisId"].take();
+    let after = before.with([(before.file("events/a.txt").unwrap().path().clone(), None)]);
+    let [then, now] = [&before, &after].map(|snapshot| {
+        run(snapshot, "probability_analyze", json!({"analysis": "render", "analysisId": id}))
+    });
+    assert!(then.image.is_some() && then.image == now.image && then.diagnostics.is_empty());
+    assert_eq!(now.diagnostics[0].code, "PROBABILITY_ANALYSIS_STALE");
+}

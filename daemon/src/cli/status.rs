@@ -92,7 +92,12 @@ fn describe_workspace(workspace: &WorkspaceStatus, text: &mut String) -> std::fm
         let layer = workspace.layers.iter().find(|layer| layer.root == source.path);
         let files =
             layer.map(|layer| format!("{} files, ", count(layer.files))).unwrap_or_default();
-        writeln!(text, "  {:11} {} ({files}from {})", source.role, source.path, source.origin)?;
+        let swept = if layer.is_some_and(|it| it.swept) { "swept at each call, " } else { "" };
+        writeln!(
+            text,
+            "  {:11} {} ({files}{swept}from {})",
+            source.role, source.path, source.origin
+        )?;
     }
     let dlc: Vec<_> = workspace.layers.iter().filter(|layer| layer.root_kind == "dlc").collect();
     if !dlc.is_empty() {

@@ -15,6 +15,7 @@ mod writer;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use hoi4d_index::{Cache, Layer, Loaded, Loader, Memory, Snapshot, TooManyBytes};
@@ -71,6 +72,8 @@ pub struct Status {
     pub files_parsed: u64,
     /// Sorted by id.
     pub workspaces: Vec<WorkspaceStatus>,
+    /// The roots of the layers in which the last call looked at every file.
+    pub swept: Vec<PathBuf>,
 }
 
 pub struct WorkspaceStatus {
@@ -239,7 +242,10 @@ impl LiveIndex {
             })
             .collect();
         workspaces.sort_by(|a, b| (&a.id, &a.roots.game_root).cmp(&(&b.id, &b.roots.game_root)));
-        Status { files_parsed: self.shared.scanner.loader.files_parsed(), workspaces }
+        let slots = self.shared.slots.lock();
+        let swept = slots.iter().filter(|(_, slot)| slot.is_swept.load(Relaxed));
+        let swept = swept.map(|(key, _)| key.root.clone()).collect();
+        Status { files_parsed: self.shared.scanner.loader.files_parsed(), workspaces, swept }
     }
 
     /// Returns once the store holds everything that has been published.

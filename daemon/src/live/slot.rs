@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use hoi4d_index::{Layer, Loaded};
@@ -51,6 +51,8 @@ pub(super) struct Slot {
     done: AtomicU64,
     total: AtomicU64,
     used: Mutex<Option<Instant>>,
+    /// Whether the last call had to look at every file of the layer.
+    pub(super) is_swept: AtomicBool,
 }
 
 impl Slot {

@@ -209,6 +209,18 @@ fn a_root_that_vanishes_and_returns_is_followed() {
 }
 
 #[test]
+fn the_status_names_the_layers_that_are_swept() {
+    for (freshness, is_swept) in
+        [(Freshness::Sweep, true), (Freshness::Events, !cfg!(target_os = "linux"))]
+    {
+        let bench = Bench::new(freshness);
+        let index = bench.start();
+        let [_, snapshot] = [(); 2].map(|()| bench.snapshot(&index).unwrap());
+        assert_eq!(index.status().swept.contains(&snapshot.mod_layer().root().into()), is_swept);
+    }
+}
+
+#[test]
 fn a_damaged_store_is_rebuilt() {
     for damage in [
         |bytes: &mut Vec<u8>| bytes.fill(0xA5),

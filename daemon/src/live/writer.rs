@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, mem, thread};
 
@@ -286,6 +287,9 @@ impl State {
             }
             let has_links = || tracked.kept.as_ref().is_some_and(|kept| kept.tree.has_links());
             let sweep = edited && !caught_up || wanted && (!tracked.watched || has_links());
+            if let Some(kept) = tracked.kept.as_ref().filter(|_| wanted) {
+                kept.slot.is_swept.store(sweep, Relaxed);
+            }
             if sweep || tracked.lost || !tracked.pending.is_empty() {
                 let update = || self.pool.install(|| tracked.update(&self.shared, sweep));
                 if !catch_unwind(AssertUnwindSafe(update)).unwrap_or(false) {

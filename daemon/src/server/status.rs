@@ -1,5 +1,6 @@
 //! What `hoi4d status` is told.
 
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
 use hoi4d_protocol::{Launch, VERSION, platform};
@@ -56,6 +57,8 @@ pub(crate) struct LayerStatus {
     pub(crate) root_kind: String,
     pub(crate) root: String,
     pub(crate) files: usize,
+    /// Whether calls look at each of its files for changes, and do not rely on the watcher.
+    pub(crate) swept: bool,
 }
 
 pub(super) fn of(server: &Server) -> Status {
@@ -75,11 +78,19 @@ pub(super) fn of(server: &Server) -> Status {
         config_file: daemon.config.path().display().to_string(),
         config_error: daemon.config.current().err().map(|error| error.message),
         http: server.http.status(),
-        workspaces: index.workspaces.into_iter().map(|it| describe(daemon, it)).collect(),
+        workspaces: index
+            .workspaces
+            .into_iter()
+            .map(|it| describe(daemon, it, &index.swept))
+            .collect(),
     }
 }
 
-fn describe(daemon: &Daemon, workspace: live::WorkspaceStatus) -> WorkspaceStatus {
+fn describe(
+    daemon: &Daemon,
+    workspace: live::WorkspaceStatus,
+    swept: &[PathBuf],
+) -> WorkspaceStatus {
     let live::WorkspaceStatus { id, roots, state } = workspace;
     let root = roots.mod_root.display().to_string();
     let mut status = WorkspaceStatus { id, root, ..WorkspaceStatus::default() };
@@ -104,6 +115,7 @@ fn describe(daemon: &Daemon, workspace: live::WorkspaceStatus) -> WorkspaceStatu
                     root_kind: mount.kind.name().to_owned(),
                     root: mount.layer.root().display().to_string(),
                     files: files.len(),
+                    swept: swept.iter().any(|root| root == mount.layer.root()),
                 });
             }
             status.notes.extend(snapshot.notices().map(|(mount, notice)| {

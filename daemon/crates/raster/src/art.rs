@@ -41,8 +41,7 @@ impl<'a> Art<'a> {
     pub fn new(snapshot: &'a Snapshot) -> Art<'a> {
         let files = snapshot.mod_layer().files_under("localisation");
         let count = |language: &Language| {
-            let mark = format!("l_{}", language.name());
-            files.iter().filter(|file| file.path.name().contains(&mark)).count()
+            files.iter().filter(|file| language.is_named_in(file.path.name())).count()
         };
         let mut languages: Vec<_> = Language::all().map(|it| (count(&it), it)).collect();
         // A few English files beside many in another language are leftovers.

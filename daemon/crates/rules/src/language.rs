@@ -38,7 +38,11 @@ impl Language {
 
     /// Whether a file's name says that it holds this language. The game skips one that names none.
     pub fn is_named_in(self, file_name: &str) -> bool {
-        file_name.to_ascii_lowercase().contains(&format!("l_{}", self.name()))
+        let mut places = file_name.as_bytes().windows(2 + self.name().len());
+        places.any(|it| {
+            it[..2].eq_ignore_ascii_case(b"l_")
+                && it[2..].eq_ignore_ascii_case(self.name().as_bytes())
+        })
     }
 
     pub fn index(self) -> u8 {

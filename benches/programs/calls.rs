@@ -111,9 +111,15 @@ fn arguments(sandbox: &Sandbox, client: &mut Client, seed: u64) -> Value {
         ("reference_search", json!({"query": "give a national spirit"})),
         ("reference_read", json!({"id": found["id"], "revision": found["revision"]})),
         ("reference_context", json!({"surface": "event"})),
-        ("rename", json!({"kind": "flag", "from": flag, "to": new("flag")})),
-        ("definition_write", json!({"kind": "idea", "operation": "add", "id": new("idea")})),
-        ("localisation_write", json!({"entries": [{"key": new("key"), "text": "New"}]})),
+        ("rename", json!({"kind": "flag", "from": flag, "to": new("flag"), "preview": true})),
+        (
+            "definition_write",
+            json!({"kind": "idea", "operation": "add", "id": new("idea"), "preview": true}),
+        ),
+        (
+            "localisation_write",
+            json!({"entries": [{"key": new("key"), "text": "New"}], "preview": true}),
+        ),
         ("undo", json!({"list": true})),
         ("focus_inspect", json!({"treeId": tree})),
         ("focus_inspect continuous", json!({"treeId": palette})),

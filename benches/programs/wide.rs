@@ -45,23 +45,36 @@ pub(crate) fn run(corpus: &Corpus, table: &Table) {
     }
 }
 
-/// Each call once more for each of several seeds.
+/// Each call once more for each of several seeds. What is only previewed is then applied and undone.
 fn other_ids(table: &Table, name: &str, sandbox: &Sandbox, client: &mut Client) {
-    let (file, mut times) = (largest_under(&sandbox.path("mod/events")), BTreeMap::new());
-    for round in 1..=RUNS as u64 {
-        for call in calls::of(sandbox, client, seed() * 100 + round) {
+    let (file, mut rows) =
+        (largest_under(&sandbox.path("mod/events")), [(); 2].map(|()| BTreeMap::new()));
+    for round in 1..=2 * RUNS as u64 {
+        let applies = round > RUNS as u64;
+        for mut call in calls::of(sandbox, client, seed() * 100 + round) {
+            if applies && call.1["preview"] != true {
+                continue;
+            } else if applies {
+                call.1["preview"] = false.into();
+            }
             let (time, reply) = timed(client, &call, file.as_deref());
-            let own: &mut Vec<_> = times.entry(calls::label(&call)).or_default();
+            let own: &mut Vec<_> =
+                rows[usize::from(applies)].entry(calls::label(&call)).or_default();
             own.extend((reply["status"] != "error").then_some(time));
+            if reply["data"]["applied"] == true {
+                client.data("undo", json!({}));
+                client.data("mod_health", json!({}));
+            }
         }
     }
-    times.retain(|_, times| !times.is_empty());
-    for (label, times) in &times {
-        if times.iter().any(|&time| table.in_units(time) > SLOW) || shows_all() {
-            table.note(&format!("{name}: {label}, other ids"), format!("{times:.0?}"));
+    for (times, when) in rows.into_iter().zip(["other ids", "applied"]) {
+        for (label, times) in &times {
+            if times.iter().any(|&time| table.in_units(time) > SLOW) || shows_all() {
+                table.note(&format!("{name}: {label}, {when}"), format!("{times:.0?}"));
+            }
         }
+        summarize(table, name, when, times.into_values().flatten().collect());
     }
-    summarize(table, name, "other ids", times.into_values().flatten().collect());
 }
 
 fn shows_all() -> bool {

@@ -260,3 +260,22 @@ fn if_present<T>(opened: io::Result<T>) -> io::Result<Option<T>> {
 fn named(entry: &Entry, error: io::Error) -> io::Error {
     io::Error::other(format!("`{}`: {error}", entry.path))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_holds_only_all_of_its_content() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, content) = (folder.path().join("a"), vec![7; 300_000]);
+        let verdicts = || {
+            let (longer, other) = (vec![7; 300_001], [&content[1..], &[8]].concat());
+            [Some(&content[..]), Some(&content[1..]), Some(&longer), Some(&other), Some(&[]), None]
+                .map(|it| holds(&file, it).unwrap())
+        };
+        assert_eq!(verdicts(), [false, false, false, false, false, true]);
+        fs::write(&file, &content).unwrap();
+        assert_eq!(verdicts(), [true, false, false, false, false, false]);
+    }
+}

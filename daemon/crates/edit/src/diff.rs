@@ -61,3 +61,51 @@ fn hunks(versions: [&[u8]; 2]) -> String {
     }
     out
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Lines repeat, some are longer than an anchor, and the last may have no ending.
+    #[test]
+    fn the_hunks_turn_the_old_version_into_the_new() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let lines = |random: &mut fastrand::Rng, most| -> Vec<String> {
+            let line =
+                |_| random.digit(4).to_string().repeat([0, 9, 60, 600][random.usize(..4)]) + "\n";
+            (0..most).map(line).collect()
+        };
+        for round in 0..400 {
+            let old = lines(&mut random, round % 200);
+            let mut new = old.clone();
+            for _ in 0..random.usize(..6) {
+                let (start, count) = (random.usize(..=new.len()), random.usize(..4));
+                let end = (start + random.usize(..4)).min(new.len());
+                new.splice(start..end, lines(&mut random, count));
+            }
+            let [old, new] = [old, new].map(|it| it.concat() + ["", "end"][random.usize(..2)]);
+            let diff = hunks([old.as_bytes(), new.as_bytes()]);
+            let (source, mut made, mut done) = (Vec::from_iter(old.lines()), Vec::new(), 0);
+            for line in diff.lines().filter(|line| !line.starts_with('\\')) {
+                let (sign, text) = line.split_at(1);
+                if let Some(ranges) = line.strip_prefix("@@ -") {
+                    let above = |range: &str| {
+                        let first: usize = range.split([',', ' ']).next().unwrap().parse().unwrap();
+                        first - usize::from(!range.contains(",0"))
+                    };
+                    let (from, to) = ranges.split_once(" +").unwrap();
+                    made.extend(&source[std::mem::replace(&mut done, above(from))..done]);
+                    assert_eq!(made.len(), above(to), "{diff}");
+                    continue;
+                } else if sign != "+" {
+                    assert_eq!(source[done], text, "{diff}");
+                    done += 1;
+                }
+                made.extend((sign != "-").then_some(text));
+            }
+            made.extend(&source[done..]);
+            assert_eq!(made, Vec::from_iter(new.lines()), "{diff}");
+            assert_eq!(diff.is_empty(), old == new);
+        }
+    }
+}

@@ -1,7 +1,6 @@
 //! A change to the mod that is still being put together.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use hoi4d_index::{Patches, Snapshot, SourceFile};
@@ -21,6 +20,8 @@ pub struct Draft {
     /// Each file that differs in the settled state.
     contents: BTreeMap<GamePath, Option<Bytes>>,
     patched: BTreeMap<GamePath, Patches>,
+    /// What has been read of the mod's files as they were.
+    originals: BTreeMap<GamePath, Bytes>,
     pending: BTreeMap<GamePath, Pending>,
     moves: Vec<(GamePath, GamePath)>,
     copies: bool,
@@ -33,12 +34,13 @@ enum Pending {
 
 impl Draft {
     pub fn new(snapshot: &Snapshot) -> Draft {
-        let (contents, patched, pending, moves) = Default::default();
+        let (contents, patched, originals, pending, moves) = Default::default();
         Draft {
             before: snapshot.clone(),
             settled: snapshot.clone(),
             contents,
             patched,
+            originals,
             pending,
             moves,
             copies: false,
@@ -54,24 +56,29 @@ impl Draft {
         file.is_in_mod() || self.copies
     }
 
+    /// The content of a file that is about to change, so that the review need not read it again.
+    pub fn read(&mut self, file: SourceFile<'_>) -> Result<Bytes, ToolError> {
+        let (path, content) = (file.path(), file.read()?);
+        if self.before.mod_file(path.as_str()) == Some(file) {
+            self.originals.insert(path.clone(), content.clone());
+        }
+        Ok(content)
+    }
+
     /// `file` comes from the last settled snapshot.
     pub fn edit(&mut self, file: SourceFile<'_>) -> Result<&mut FileEdit, ToolError> {
         let path = self.path_for(file)?;
-        let pending = match self.pending.entry(path) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(first) => {
-                let source = file.read()?;
-                if hoi4d_syntax::is_utf16(&source) {
-                    let message =
-                        format!("`{}` is UTF-16, which the game cannot read", file.path());
-                    return Err(ToolError::new(SOURCE_INVALID, message));
-                }
-                first.insert(Pending::Edits(FileEdit::new(source)))
+        if !self.pending.contains_key(&path) {
+            let source = self.read(file)?;
+            if hoi4d_syntax::is_utf16(&source) {
+                let message = format!("`{}` is UTF-16, which the game cannot read", file.path());
+                return Err(ToolError::new(SOURCE_INVALID, message));
             }
-        };
-        match pending {
-            Pending::Edits(edit) => Ok(edit),
-            Pending::Whole(_) => Err(clash(file.path())),
+            self.pending.insert(path.clone(), Pending::Edits(FileEdit::new(source)));
+        }
+        match self.pending.get_mut(&path) {
+            Some(Pending::Edits(edit)) => Ok(edit),
+            _ => Err(clash(file.path())),
         }
     }
 
@@ -181,7 +188,8 @@ impl Draft {
     pub fn review(mut self, context: &Context<'_>) -> Result<Review, ToolError> {
         let after = self.settle()?;
         let change = |(path, new): (GamePath, Option<Bytes>)| {
-            let old = self.before.mod_file(path.as_str()).map(SourceFile::read).transpose()?;
+            let read = || self.before.mod_file(path.as_str()).map(SourceFile::read);
+            let old = self.originals.get(&path).cloned().map(Ok).or_else(read).transpose()?;
             Ok(FileChange { path, old, new })
         };
         let files = self.contents.into_par_iter().map(change);

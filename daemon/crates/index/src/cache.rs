@@ -48,9 +48,9 @@ impl Cache {
         Cache { budget, state: Arc::default(), is_trial: false }
     }
 
-    /// The same values, for a snapshot with unwritten edits.
-    pub(crate) fn for_trial(&self) -> Cache {
-        Cache { budget: self.budget, state: self.state.clone(), is_trial: true }
+    /// The same values, for one who works from unwritten edits or does not.
+    pub(crate) fn on_trial(&self, is_trial: bool) -> Cache {
+        Cache { budget: self.budget, state: self.state.clone(), is_trial }
     }
 
     /// Values of different types never share a key.
@@ -156,9 +156,9 @@ mod tests {
         let (cache, key) = (Cache::new(16_000), |number: u8| Digest::of(&[number]));
         let put = |cache: &Cache, number| cache.put(key(number), Arc::new(number), 1_000);
         put(&cache, 0);
-        put(&cache.for_trial(), 1);
+        put(&cache.on_trial(true), 1);
         cache.get::<u8>(key(1));
-        (2..100).for_each(|number| put(&cache.for_trial(), number));
+        (2..100).for_each(|number| put(&cache.on_trial(true), number));
         let kept = (0..100).filter_map(|number| cache.get::<u8>(key(number))).map(|it| *it);
         assert_eq!(kept.collect::<Vec<_>>(), [0, 1, 98, 99]);
     }

@@ -21,6 +21,7 @@ pub struct File {
     /// Why the file could not be read.
     pub(crate) problem: Option<String>,
     pub(crate) patched: Option<Box<Patched>>,
+    pub(crate) is_unwritten: bool,
 }
 
 /// An unwritten edit to an asset of some layer.
@@ -39,13 +40,14 @@ impl File {
     /// A file that exists only in memory.
     pub fn held(path: GamePath, content: Bytes) -> File {
         let extract = |class| (class, Arc::new(Facts::extract(class, path.stem(), &content)));
-        let facts = FileClass::of(path.as_str()).map(extract);
-        let (stamp, hash) = (Stamp::of_size(content.len() as u64), Some(Digest::of(&content)));
-        File { path, stamp, hash, facts, held: Some(content), problem: None, patched: None }
+        let (facts, hash) = (FileClass::of(path.as_str()).map(extract), Some(Digest::of(&content)));
+        let unread = File::unread(path, Stamp::of_size(content.len() as u64), None);
+        File { hash, facts, held: Some(content), ..unread }
     }
 
     pub(crate) fn unread(path: GamePath, stamp: Stamp, problem: Option<String>) -> File {
-        File { path, stamp, hash: None, facts: None, held: None, problem, patched: None }
+        let (hash, facts, held, patched) = Default::default();
+        File { path, stamp, hash, facts, held, problem, patched, is_unwritten: false }
     }
 
     /// Its size, if it was read.

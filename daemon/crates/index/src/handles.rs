@@ -138,7 +138,7 @@ impl<'a> SourceFile<'a> {
         make: impl FnOnce() -> Result<(T, usize), SourceError>,
     ) -> Result<Arc<T>, SourceError> {
         let key = Digest::of_value(&(self.content_key(), self.class()));
-        self.snapshot.cache().get_or_make(key, make)
+        self.snapshot.cache().on_trial(self.file.is_unwritten).get_or_make(key, make)
     }
 
     /// The file parsed as script, cached by content.

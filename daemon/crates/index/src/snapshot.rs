@@ -57,7 +57,9 @@ impl Snapshot {
     /// This snapshot with unwritten edits to the mod. No content removes the file.
     pub fn with(&self, edits: impl IntoIterator<Item = (GamePath, Option<Bytes>)>) -> Snapshot {
         let held = |(path, content): (GamePath, Option<Bytes>)| {
-            (path.clone(), content.map(|content| Arc::new(File::held(path, content))))
+            let file = |content| File { is_unwritten: true, ..File::held(path.clone(), content) };
+            let file = content.map(file).map(Arc::new);
+            (path, file)
         };
         self.with_files(Vec::from_iter(edits).into_par_iter().map(held).collect())
     }
@@ -66,8 +68,9 @@ impl Snapshot {
     pub fn with_patched(&self, path: GamePath, base: SourceFile<'_>, patches: Patches) -> Snapshot {
         let key = Digest::of_value(&(base.content_key(), &patches));
         let (layer, base) = (base.mount().layer.clone(), base.file().clone());
-        let mut file = File::unread(path.clone(), Stamp::of_size(base.stamp.size), None);
-        file.patched = Some(Box::new(Patched { layer, base, patches, key }));
+        let unread = File::unread(path.clone(), Stamp::of_size(base.stamp.size), None);
+        let patched = Some(Box::new(Patched { layer, base, patches, key }));
+        let file = File { patched, is_unwritten: true, ..unread };
         self.with_files([(path, Some(Arc::new(file)))].into())
     }
 
@@ -76,7 +79,7 @@ impl Snapshot {
         let mut mounts = mounts.clone();
         let top = &mut mounts[content_layers - 1].layer;
         *top = Arc::new(top.with(changes));
-        Snapshot::new(roots.clone(), *content_layers, mounts, Arc::new(cache.for_trial()))
+        Snapshot::new(roots.clone(), *content_layers, mounts, Arc::new(cache.on_trial(true)))
     }
 
     /// The same for equal content, whenever and however it was indexed.

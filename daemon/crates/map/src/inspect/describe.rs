@@ -147,13 +147,8 @@ impl Describer<'_> {
             .collect();
         let adjacencies = self.map.table::<Adjacency>()?;
         let touches = |it: &&Adjacency| [it.from, it.to].iter().chain(&it.through).any(holds);
-        about["adjacencies"] = adjacencies
-            .live()
-            .iter()
-            .map(|row| &row.value)
-            .filter(touches)
-            .map(|it| json!(it))
-            .collect();
+        about["adjacencies"] =
+            adjacencies.live().map(|row| row.value).filter(touches).map(|it| json!(it)).collect();
         Ok(())
     }
 }

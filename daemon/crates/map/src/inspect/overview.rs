@@ -18,7 +18,7 @@ pub(super) fn summary(map: &Map, ground: Option<&Ground>) -> Result<Value, ToolE
         "states": map.states.all().len(),
         "regions": map.regions.all().len(),
         "complete": map.states.is_complete && map.regions.is_complete,
-        "adjacencies": map.table::<Adjacency>()?.live().len(),
+        "adjacencies": map.table::<Adjacency>()?.live().count(),
         "railways": map.table::<Railway>()?.rows.len(),
         "supplyNodes": map.table::<SupplyNode>()?.rows.len(),
     });

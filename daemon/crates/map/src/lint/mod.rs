@@ -146,7 +146,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    fn row<T: Record, U>(&self, row: &Row<U>) -> Spot<'a> {
+    fn row<T: Record, U>(&self, row: Row<U>) -> Spot<'a> {
         Some((self.map.file(T::FILE)?, (row.span, row.line)))
     }
 

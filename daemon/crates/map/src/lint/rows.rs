@@ -10,7 +10,9 @@ use super::{Report, Spot};
 use crate::Id;
 use crate::ground::{BITMAP, Ground};
 use crate::map::{Entity, sorted};
-use crate::tables::{Adjacency, Building, Province, Railway, Record, SupplyNode, Surface, Table};
+use crate::tables::{
+    Adjacency, Building, Province, Railway, Record, RowKey, SupplyNode, Surface, Table,
+};
 
 hoi4d_tool::rules! { pub(crate),
     MAP_ROW_INVALID: Warning, Map, "A row of a map table lacks a column, has one that cannot be read, or stands where the game expects another.",
@@ -62,7 +64,7 @@ fn read<T: Record>(report: &mut Report<'_>) -> Result<Arc<Table<T>>, SourceError
         return Ok(table);
     }
     let source = file.read()?;
-    report.first_of(&table.malformed, MOST_ROWS, |report, row| {
+    report.first_of(&Vec::from_iter(table.malformed.iter()), MOST_ROWS, |report, &row| {
         let has_comma = source.get(row.span.range()).is_some_and(|row| row.contains(&b','));
         let cause = if has_comma { ", perhaps for a decimal comma" } else { "" };
         let message = format!("this row of `{}` cannot be read{cause}", T::FILE);
@@ -73,7 +75,7 @@ fn read<T: Record>(report: &mut Report<'_>) -> Result<Arc<Table<T>>, SourceError
 
 fn provinces(report: &mut Report<'_>) -> Result<(), SourceError> {
     let (map, table) = (report.map, read::<Province>(report)?);
-    if table.has_bare_line_feeds {
+    if map.provinces.has_bare_line_feeds {
         let message = "its lines end in LF, and the game is said to need CRLF".into();
         report.add(
             MAP_DEFINITION_LINE_ENDINGS,
@@ -93,10 +95,9 @@ fn provinces(report: &mut Report<'_>) -> Result<(), SourceError> {
             "this row is no province, and the file takes no heading".into(),
         );
     }
-    if let Some([above, row]) =
-        table.rows.array_windows().find(|[above, row]| above.value.id > row.value.id)
-    {
-        let (above, id) = (above.value.id, row.value.id);
+    let mut pairs = table.values().zip(table.rows.iter().skip(1));
+    if let Some((above, row)) = pairs.find(|(above, row)| above.id > row.value.id) {
+        let (above, id) = (above.id, row.value.id);
         misplaced(
             at(row.span, row.line),
             format!(
@@ -104,8 +105,9 @@ fn provinces(report: &mut Report<'_>) -> Result<(), SourceError> {
             ),
         );
     }
-    let ids =
-        sorted(table.malformed.iter().filter_map(|row| row.value).chain(map.ids(Entity::Province)));
+    let ids = sorted(
+        table.malformed.iter().filter_map(|row| *row.value).chain(map.ids(Entity::Province)),
+    );
     report.gaps(MAP_PROVINCE_ID_GAP, Entity::Province, &ids, &[report.top_of(Province::FILE)]);
     let continents = map.continents()?.map_or(u32::MAX, |names| names.len() as u32);
     let (snapshot, listing) = (&map.snapshot, [report.top_of("continent.txt")]);
@@ -159,8 +161,8 @@ fn adjacencies(report: &mut Report<'_>) -> Result<(), SourceError> {
             message,
         );
     }
-    for row in &table.rows[table.live().len()..] {
-        let Adjacency { from, to, .. } = row.value;
+    for row in table.rows.iter().skip(table.live().count()) {
+        let Adjacency { from, to, .. } = *row.value;
         let message =
             format!("the adjacency of {from} and {to} stands below the row that ends the file");
         report.add(
@@ -193,8 +195,8 @@ fn supply<'a>(report: &mut Report<'a>) -> Result<(), SourceError> {
         stateless(report, report.row::<SupplyNode, _>(row), row.value.province, "a supply node");
     }
     let routes = report.ground.map(Ground::routes).transpose()?;
-    for row in &read::<Railway>(report)?.rows {
-        let (spot, Railway { count, provinces, .. }) = (report.row::<Railway, _>(row), &row.value);
+    for row in read::<Railway>(report)?.rows.iter() {
+        let (spot, Railway { count, provinces, .. }) = (report.row::<Railway, _>(row), row.value);
         provinces
             .iter()
             .copied()
@@ -226,12 +228,14 @@ fn supply<'a>(report: &mut Report<'a>) -> Result<(), SourceError> {
 /// What the positions of buildings come to on the bitmap. No state is read for it.
 struct Sites {
     portless: Vec<Id>,
-    /// The first row of each state that stands in each province: its index, and the province.
-    homes: Vec<(u32, Id)>,
+    /// The first row of each state that stands in each province: its key, and the province.
+    homes: Vec<(RowKey, Id)>,
+    /// The one that the keys are of.
+    table: Arc<Table<Building>>,
 }
 
 impl Sites {
-    fn of(ground: &Ground, table: &Table<Building>) -> Result<Arc<Sites>, SourceError> {
+    fn of(ground: &Ground, table: &Arc<Table<Building>>) -> Result<Arc<Sites>, SourceError> {
         let map = &ground.map;
         let files =
             [BITMAP, Province::FILE, Building::FILE].into_iter().filter_map(|name| map.file(name));
@@ -253,17 +257,17 @@ impl Sites {
             let shapes = &ground.shapes;
             // By patch: the state of the last row in it. Most patches see only one.
             let (mut owners, mut seen) = (vec![None; shapes.patches.len()], HashSet::new());
-            let home = |(index, it): (u32, &Building)| {
+            let home = |(key, it): (RowKey, &Building)| {
                 let pixel = shapes.header.pixel_under(it.at.x, it.at.z);
                 let patch = shapes.index_at(pixel.filter(|_| it.at.kind != "floating_harbor")?)?;
                 let is_new = owners[patch].replace(it.at.owner) != Some(it.at.owner)
                     && seen.insert((it.at.owner, patch));
                 let colour = is_new.then(|| shapes.patches[patch].colour)?;
-                Some((index, map.provinces.with_colour(colour)?.id))
+                Some((key, map.provinces.with_colour(colour)?.id))
             };
-            let homes: Vec<_> = (0..).zip(table.values()).filter_map(home).collect();
+            let homes: Vec<_> = table.rows.keyed().filter_map(home).collect();
             let size = size_of_val(&homes[..]);
-            Ok((Sites { portless, homes }, size))
+            Ok((Sites { portless, homes, table: table.clone() }, size))
         })
     }
 }
@@ -292,8 +296,8 @@ fn buildings(report: &mut Report<'_>) -> Result<(), SourceError> {
         );
     }
     let mut seen = HashSet::new();
-    for &(index, province) in &sites.homes {
-        let row = &table.rows[index as usize];
+    for &(key, province) in &sites.homes {
+        let row = sites.table.rows.at(key);
         let at = &row.value.at;
         let is_at_border = || {
             ground.land_near(at.x, at.z).take(9).any(|id| map.states.holding(id) == Some(at.owner))

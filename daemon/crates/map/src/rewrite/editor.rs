@@ -54,6 +54,8 @@ pub(super) enum RowEdit {
     Cells(Vec<(usize, String)>),
     /// None removes it.
     Rows(Vec<String>),
+    /// Exactly these bytes.
+    Text(Vec<u8>),
 }
 
 pub(super) const REMOVE: Option<RowEdit> = Some(RowEdit::Rows(Vec::new()));
@@ -206,7 +208,7 @@ impl Editor {
         let (table, path) = (self.settle()?.table::<T>()?, self.map.path(T::FILE));
         if let Some(problem) = table.problem {
             return Err(invalid(format!("`{path}` {problem}")).next("Mend the file first."));
-        } else if let Some(first) = table.malformed.first() {
+        } else if let Some(first) = table.malformed.iter().next() {
             let (count, line) = (table.malformed.len(), first.line);
             let message = format!(
                 "{count} rows of `{path}`, from line {line} on, cannot be read and stay as they are"
@@ -225,14 +227,15 @@ impl Editor {
         let (table, map) = (self.table::<T>()?, self.map.clone());
         let rows = table.rows.iter().enumerate();
         let changes: Vec<_> =
-            rows.filter_map(|(index, row)| Some((row.span, change(index, &row.value)?))).collect();
+            rows.filter_map(|(index, row)| Some((row.span, change(index, row.value)?))).collect();
         let Some(file) = map.file(T::FILE).filter(|_| !changes.is_empty()) else { return Ok(0) };
-        let source = file.read()?;
+        let source = self.draft.read(file)?;
         let (mut edit, count) = (FileEdit::new(source.clone()), changes.len());
         for (span, change) in changes {
             match change {
                 RowEdit::Rows(rows) if rows.is_empty() => edit.remove(span),
                 RowEdit::Rows(rows) => edit.replace(span, rows.join(edit.newline())),
+                RowEdit::Text(text) => edit.replace(span, text),
                 RowEdit::Cells(new) => edit
                     .replace(span, with_cells(source.get(span.range()).unwrap_or_default(), &new)),
             }
@@ -249,7 +252,7 @@ impl Editor {
     }
 
     /// Settles an edit to a table that was read from `source`, and reads only the changed rows.
-    pub(super) fn settle_table<T: Record>(&mut self, table: &Table<T>, source: &[u8]) -> Done {
+    fn settle_table<T: Record>(&mut self, table: &Table<T>, source: &[u8]) -> Done {
         let (snapshot, path) = (self.draft.settle()?, self.map.path(T::FILE));
         snapshot.file(&path).map(|file| table.edited(source, file)).transpose()?;
         self.settle().map(drop)

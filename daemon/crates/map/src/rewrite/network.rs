@@ -97,8 +97,7 @@ impl Editor {
         if through != -1 {
             self.map.province(Id::try_from(through).unwrap_or(0))?;
         }
-        let exists =
-            self.map.table::<Adjacency>()?.live().iter().any(|row| row.value.joins(from, to));
+        let exists = self.map.table::<Adjacency>()?.live().any(|row| row.value.joins(from, to));
         ensure(from != to && !exists, || {
             format!("provinces {from} and {to} are already adjacent")
         })?;
@@ -173,7 +172,7 @@ impl Editor {
 
     pub(super) fn remove_railway(&mut self, index: usize) -> Done {
         let table = self.map.table::<Railway>()?;
-        let provinces = table.rows.get(index).map(|row| self.existing(&row.value.provinces));
+        let provinces = table.rows.iter().nth(index).map(|row| self.existing(&row.value.provinces));
         self.begin_with_supply(&provinces.unwrap_or_default())?;
         let count = self.edit_rows(|own, _: &Railway| REMOVE.filter(|_| own == index))?;
         require_rows(count, || {

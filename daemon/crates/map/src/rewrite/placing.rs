@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashSet;
+use hoi4d_index::SourceFile;
 
 use super::editor::{Done, RowEdit};
 use crate::Id;
@@ -49,14 +50,10 @@ pub(super) struct Template {
 impl Template {
     pub(super) fn of(table: &Table<Building>, map: &Map) -> Template {
         let mut counts: BTreeMap<&str, BTreeMap<Id, usize>> = BTreeMap::new();
-        for same in table.rows.chunk_by(|a, b| {
-            (a.value.at.owner, &a.value.at.kind) == (b.value.at.owner, &b.value.at.kind)
-        }) {
-            *counts
-                .entry(&same[0].value.at.kind)
-                .or_default()
-                .entry(same[0].value.at.owner)
-                .or_default() += same.len();
+        let models: Vec<_> = table.values().map(|it| &it.at).collect();
+        for same in models.chunk_by(|a, b| (a.owner, &a.kind) == (b.owner, &b.kind)) {
+            *counts.entry(&same[0].kind).or_default().entry(same[0].owner).or_default() +=
+                same.len();
         }
         let states = counts.values().map(BTreeMap::len).max().unwrap_or(0);
         let has = |kind: &&str| {
@@ -148,9 +145,15 @@ pub(super) struct Surveyor<'a> {
 impl<'a> Surveyor<'a> {
     pub(super) fn of(ground: &'a Ground) -> Done<Surveyor<'a>> {
         let header = ground.shapes.header;
-        let bytes = ground.map.file("heightmap.bmp").map(|file| file.read()).transpose()?;
-        let heights = bytes
-            .and_then(|bytes| Some((Header::read(&bytes, bytes.len() as u64, 8).ok()?, bytes)));
+        let read = |file: SourceFile<'_>| {
+            file.cached(|| {
+                let bytes = file.read()?;
+                let (size, header) = (bytes.len(), Header::read(&bytes, bytes.len() as u64, 8));
+                Ok((header.ok().map(|header| (header, bytes)), size))
+            })
+        };
+        let heights = ground.map.file("heightmap.bmp").map(read).transpose()?;
+        let heights = heights.and_then(|it| (*it).clone());
         Ok(Surveyor {
             header,
             heights: heights.filter(|(own, _)| own.bounds() == header.bounds()),

@@ -66,19 +66,16 @@ impl Editor {
             .filter(|it| it.0 == source || it.0 == target)
             .collect();
         let new = missing_buildings(&ground, &template, &rows, &[source, target], &[])?;
-        let last = table
-            .rows
-            .iter()
-            .rposition(|row| row.value.at.owner == source)
-            .filter(|_| !new.is_empty());
+        let own = table.rows.iter().enumerate().filter(|(_, row)| row.value.at.owner == source);
+        let last = own.last().filter(|_| !new.is_empty());
         let source_bytes =
             map.file(Building::FILE).map(|file| file.read()).transpose()?.unwrap_or_default();
         self.edit_rows(|index, it: &Building| {
             let cells = Vec::from_iter(follows(it).then(|| (0, target.to_string())));
-            if Some(index) != last {
+            let Some((_, row)) = last.filter(|last| last.0 == index) else {
                 return (!cells.is_empty()).then_some(RowEdit::Cells(cells));
-            }
-            let own = with_cells(&source_bytes[table.rows[index].span.range()], &cells);
+            };
+            let own = with_cells(&source_bytes[row.span.range()], &cells);
             Some(RowEdit::Rows([&[String::from_utf8_lossy(&own).into()], &new[..]].concat()))
         })?;
         self.add_rows::<Building>(if last.is_none() { &new } else { &[] })
@@ -179,7 +176,9 @@ impl Editor {
     fn complete_units(&mut self, provinces: &[Id]) -> Done {
         let ground = Ground::required(&self.settle()?)?;
         let (table, surveyor) = (ground.map.table::<Unit>()?, Surveyor::of(&ground)?);
-        let placed: HashSet<_> = table.values().map(|it| it.0.owner).collect();
+        // A province's rows follow each other, and there are dozens of them.
+        let (owners, mut last) = (table.values().map(|it| it.0.owner), None);
+        let placed: HashSet<_> = owners.filter(|&id| last.replace(id) != Some(id)).collect();
         let mut rows = Vec::new();
         for &id in provinces.iter().filter(|id| !placed.contains(*id)) {
             // Poses 1 to 8 are the ways out of a province, and 22 to 29 those of a second army.

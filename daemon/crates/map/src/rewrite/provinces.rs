@@ -254,7 +254,6 @@ impl Editor {
             sources.iter().flat_map(|&id| before.pixels(id)).map(|pixel| (pixel, kept.colour)),
         )?;
         self.reshape(&before, &all)?;
-        self.edit_rows(|_, it: &Province| REMOVE.filter(|_| sources.contains(&it.id)))?;
         self.compact(Entity::Province, &sources, read_only)
     }
 

@@ -1,6 +1,6 @@
 //! Gives entities other ids, in their definitions, the tables, scripts and names together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hoi4d_syntax::Node;
 use hoi4d_tool::Severity;
@@ -106,11 +106,12 @@ impl Editor {
         )
     }
 
-    /// Moves the highest ids into the holes that removed ones have left.
+    /// Moves the highest ids into the holes that merged ones leave. Provinces lose their rows here,
+    /// so that the large table changes only once.
     pub(super) fn compact(&mut self, entity: Entity, holes: &[Id], read_only: ReadOnly) -> Done {
         self.trail.changed.retain(|it| it.0 != entity || !holes.contains(&it.1));
         self.trail.created.retain(|it| it.0 != entity || !holes.contains(&it.1));
-        let highest = self.settle()?.ids(entity).into_iter().rev();
+        let highest = self.settle()?.ids(entity).into_iter().rev().filter(|id| !holes.contains(id));
         let mapping: Mapping =
             highest.zip(holes.iter().copied()).filter(|(from, hole)| from > hole).collect();
         for (&from, to) in &mapping {
@@ -119,6 +120,10 @@ impl Editor {
                 Severity::Info,
                 format!("{} is now {to}, so that ids have no gap", entity.named(from)),
             );
+        }
+        if entity == Entity::Province {
+            let unfilled = &holes[mapping.len()..];
+            self.edit_rows(|_, it: &Province| REMOVE.filter(|_| unfilled.contains(&it.id)))?;
         }
         if mapping.is_empty() { Ok(()) } else { self.renumber(entity, &mapping, read_only, true) }
     }
@@ -169,24 +174,22 @@ impl Editor {
     }
 
     /// The game goes by a row's place, so the rows of `definition.csv` stay in the order of their ids.
+    /// A row goes if its id is taken and it gets no other.
     fn renumber_rows(&mut self, mapping: &Mapping) -> Done {
         let map = self.settle()?;
         let Some(file) = map.file(Province::FILE) else { return Ok(()) };
-        let (source, rows) = (file.read()?, &map.provinces.table.rows);
-        let mut order: Vec<_> = rows
-            .iter()
-            .map(|row| (mapping.get(&row.value.id).copied().unwrap_or(row.value.id), row))
-            .collect();
+        let (source, rows) = (file.read()?, Vec::from_iter(map.provinces.table.rows.iter()));
+        let taken: BTreeSet<_> = mapping.values().collect();
+        let new_id = |id| mapping.get(&id).copied().or((!taken.contains(&id)).then_some(id));
+        let mut order: Vec<_> =
+            rows.iter().filter_map(|row| Some((new_id(row.value.id)?, row))).collect();
         order.sort_by_key(|&(id, _)| id);
-        let edit = self.draft.edit(file)?;
-        for (place, (id, row)) in rows
-            .iter()
-            .zip(order)
-            .filter(|(place, (id, row))| place.span != row.span || row.value.id != *id)
-        {
-            edit.replace(place.span, with_cells(&source[row.span.range()], &[(0, id.to_string())]));
-        }
-        self.settle_table(&map.provinces.table, &source)
+        let change = |place: usize, _: &Province| {
+            let Some(&(id, row)) = order.get(place) else { return REMOVE };
+            let text = || with_cells(&source[row.span.range()], &[(0, id.to_string())]);
+            (rows[place].span != row.span || row.value.id != id).then(|| RowEdit::Text(text()))
+        };
+        self.edit_rows(change).map(drop)
     }
 
     /// A file named after the old id takes the new one, unless it stands in for a lower layer's.

@@ -50,6 +50,36 @@ fn merged_and_renumbered_provinces_keep_what_hangs_on_them() {
 }
 
 #[test]
+fn a_merge_leaves_the_rows_in_order_whichever_ids_go() {
+    let mut island = Island::new("");
+    let halves = [80, 96].map(|x| json!({"kind": "split_province", "sourceProvinceId": 1, "geometry": {"kind": "rectangle", "origin": {"x": x, "y": 96}, "width": 8, "height": 32}}));
+    island.apply(json!(halves));
+    let merge =
+        json!({"kind": "merge_provinces", "sourceProvinceIds": [66, 2], "targetProvinceId": 1});
+    let colour = island.look("province", 65)["color"].take();
+    island.apply(json!([merge]));
+    let table = island.text("map/definition.csv");
+    let ids = table.lines().map(|row| row.split(';').next().unwrap().parse::<u32>().unwrap());
+    assert!(ids.eq(0..=64), "{table}");
+    assert_eq!(island.look("province", 2)["color"], colour);
+    assert_eq!(island.look("province", 2)["pixelCount"], 8 * 32);
+}
+
+#[test]
+fn a_bitmap_that_is_painted_back_is_no_change() {
+    let island = Island::new("");
+    let paint = |colour| json!({"kind": "update_province_definition", "provinceId": 1, "changes": {"color": colour}});
+    let files = |operations| {
+        let asked = json!({"operations": operations, "apply": false});
+        island.call("map_rewrite", asked).unwrap().data["files"].to_string()
+    };
+    let (there, back) =
+        (paint(json!([1, 2, 3])), paint(island.look("province", 1)["color"].take()));
+    assert!(files(json!([there])).contains(r#""map/provinces.bmp","action":"copy""#));
+    assert!(!files(json!([there, back])).contains("provinces.bmp"));
+}
+
+#[test]
 fn a_change_of_type_says_what_becomes_of_the_records() {
     let mut island = Island::new("");
     let sink =

@@ -31,7 +31,9 @@ impl Review {
         after: Snapshot,
         commit: Commit,
     ) -> Result<Review, ToolError> {
-        let findings = Checker::of(context).changes(&before, &after)?;
+        let mut findings = Checker::of(context).changes(&before, &after)?;
+        // A reply shows no others.
+        findings.added.retain(|it| matches!(it.severity, Severity::Error | Severity::Warning));
         context.check_cancelled()?;
         Ok(Review { before, after, commit, findings })
     }

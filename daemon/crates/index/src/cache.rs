@@ -1,13 +1,14 @@
 //! Values derived from content, kept under one byte budget.
 //!
 //! A key says what a value was derived from, so nothing is ever invalidated: a value whose inputs
-//! have changed is just not asked for again, and ages out. No one waits for another's computation.
+//! have changed is just not asked for again, and ages out, the more slowly the more it cost to make. No one waits for another's computation.
 //!
 //! What is derived for an unwritten edit is on trial, and has only a share of the budget, so that a
 //! series of previews cannot push out what is known of the real files.
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;
+use std::time::Instant;
 
 use hashbrown::HashMap;
 use parking_lot::Mutex;
@@ -33,12 +34,17 @@ struct Slot {
     value: Arc<dyn Any + Send + Sync>,
     size: usize,
     used: u64,
+    /// The nanoseconds that each of its bytes took to make, from 1 to `MOST_WORTH`.
+    worth: u64,
     /// Until a snapshot of real files asks for it.
     is_on_trial: bool,
 }
 
 /// What a slot itself takes, so that tiny values count too.
 const SLOT_SIZE: usize = 128;
+
+/// A parsed script is worth 1, and the outcome of all history files about this.
+const MOST_WORTH: u64 = 16;
 
 /// Values on trial may take one part in this many.
 const TRIAL_SHARE: usize = 4;
@@ -65,9 +71,21 @@ impl Cache {
         slot.value.clone().downcast().ok()
     }
 
-    /// Replaces any value of this type and key. `size` is the bytes that the value holds.
+    /// Replaces any value of this type and key with a costly one. `size` is the bytes that it holds.
     pub fn put<T: Any + Send + Sync>(&self, key: Digest, value: Arc<T>, size: usize) {
-        let slot = Slot { value, size: size + SLOT_SIZE, used: 0, is_on_trial: self.is_trial };
+        self.keep(key, value, size, u64::MAX);
+    }
+
+    fn keep<T: Any + Send + Sync>(
+        &self,
+        key: Digest,
+        value: Arc<T>,
+        size: usize,
+        nanoseconds: u64,
+    ) {
+        let size = size + SLOT_SIZE;
+        let worth = (nanoseconds / size as u64).clamp(1, MOST_WORTH);
+        let slot = Slot { value, size, used: 0, worth, is_on_trial: self.is_trial };
         let dropped = self.state.lock().insert((TypeId::of::<T>(), key), slot, self.budget);
         // Outside the lock: freeing a large value takes a while.
         drop(dropped);
@@ -82,9 +100,10 @@ impl Cache {
         if let Some(value) = self.get(key) {
             return Ok(value);
         }
+        let began = Instant::now();
         let (value, size) = make()?;
         let value = Arc::new(value);
-        self.put(key, value.clone(), size);
+        self.keep(key, value.clone(), size, began.elapsed().as_nanos() as u64);
         Ok(value)
     }
 
@@ -114,8 +133,9 @@ impl State {
             }
             // Down to three quarters, so that the sort is paid once for many insertions.
             let slots = self.slots.iter().filter(|(_, slot)| slot.is_on_trial || !only_trials);
-            let mut by_age: Vec<_> = slots.map(|(key, slot)| (slot.used, *key)).collect();
-            by_age.sort_unstable_by_key(|&(used, _)| used);
+            let age = |slot: &Slot| (self.clock - slot.used) * MOST_WORTH / slot.worth;
+            let mut by_age: Vec<_> = slots.map(|(key, slot)| (age(slot), *key)).collect();
+            by_age.sort_unstable_by_key(|&(age, _)| std::cmp::Reverse(age));
             for (_, oldest) in by_age {
                 if size(self) <= budget / 4 * 3 || oldest == key && newest_stays {
                     break;
@@ -149,6 +169,17 @@ mod tests {
             (0..4).filter_map(|number| cache.get::<u8>(key(number))).map(|v| *v).collect();
         assert_eq!(kept, [0, 3]);
         assert!(cache.get::<u16>(key(0)).is_none());
+    }
+
+    #[test]
+    fn a_costly_value_outlives_cheap_ones_but_not_for_ever() {
+        let (cache, key) = (Cache::new(8_000), |number: u8| Digest::of(&[number]));
+        let flood = |numbers: std::ops::Range<u8>| {
+            numbers.for_each(|number| cache.keep(key(number), Arc::new(number), 1_000, 0));
+            cache.get::<u8>(key(0)).is_some()
+        };
+        cache.put(key(0), Arc::new(0u8), 1_000);
+        assert_eq!([flood(1..40), flood(40..250)], [true, false]);
     }
 
     #[test]

@@ -76,6 +76,14 @@ impl Ground {
         near.filter(|province| province.surface == Surface::Land).map(|province| province.id)
     }
 
+    /// Holds every pixel from which `land_near` can give a province.
+    pub(crate) fn within_reach(&self, id: Id) -> Option<Bounds> {
+        let header = self.shapes.header;
+        let near = self.patch(id)?.bounds.padded(SHORE_REACH as u32, header);
+        let may_wrap = near.x == 0 || near.right() == header.width;
+        Some(if may_wrap { Bounds { x: 0, width: header.width, ..near } } else { near })
+    }
+
     /// The province that a building's model belongs to.
     pub(crate) fn home_of(&self, building: &Building) -> Option<Id> {
         let is_afloat = &*building.at.kind == "floating_harbor";

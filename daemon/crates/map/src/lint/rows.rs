@@ -242,18 +242,22 @@ impl Sites {
         let key: Digest = Snapshot::fingerprint(files);
         map.snapshot.cache().get_or_make(key, || {
             // How the game rounds a position is not known, so a port counts for all the land near it.
-            let ports = || table.values().filter(|building| building.is_port());
-            let exact: HashSet<_> = ports().filter_map(|port| ground.home_of(port)).collect();
+            let mut ports: Vec<_> = table.values().filter(|building| building.is_port()).collect();
+            ports.sort_unstable_by(|a, b| b.at.z.total_cmp(&a.at.z));
+            let exact: HashSet<_> = ports.iter().filter_map(|port| ground.home_of(port)).collect();
             let seas = map.provinces.all().filter(|it| it.surface == Surface::Sea);
             let shores = seas.flat_map(|sea| ground.neighbours(sea.id));
             let bare = shores.filter(|it| it.surface == Surface::Land && !exact.contains(&it.id));
             let mut portless = sorted(bare.map(|it| it.id));
-            if !portless.is_empty() {
-                let near: HashSet<_> = ports()
-                    .flat_map(|port| ground.land_near(port.at.x, port.at.z).take(9))
-                    .collect();
-                portless.retain(|id| !near.contains(id));
-            }
+            let placed = |port: &Building| ground.shapes.header.pixel_under(port.at.x, port.at.z);
+            let ports: Vec<_> = ports.iter().filter_map(|it| Some((placed(it)?, &it.at))).collect();
+            portless.retain(|&id| {
+                let Some(shore) = ground.within_reach(id) else { return true };
+                let from_top = &ports[ports.partition_point(|(at, _)| at.y < shore.y)..];
+                let level = from_top.iter().take_while(|(at, _)| at.y < shore.bottom());
+                let mut close = level.filter(|(at, _)| (shore.x..shore.right()).contains(&at.x));
+                !close.any(|(_, at)| ground.land_near(at.x, at.z).take(9).any(|near| near == id))
+            });
             let shapes = &ground.shapes;
             // By patch: the state of the last row in it. Most patches see only one.
             let (mut owners, mut seen) = (vec![None; shapes.patches.len()], HashSet::new());

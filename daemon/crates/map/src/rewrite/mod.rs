@@ -20,12 +20,15 @@ mod supply;
 mod update;
 
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use hashbrown::HashSet;
 use hoi4d_check::Checker;
 use hoi4d_edit::{Draft, Review};
+use hoi4d_index::SourceError;
 use hoi4d_scene::{Art, Picture, Scene};
-use hoi4d_tool::{Context, Reply, Status, Tool, ToolError, rename_field};
+use hoi4d_tool::{Context, Finding, Reply, Status, Tool, ToolError, rename_field};
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -144,29 +147,29 @@ fn review(
     trail: &Trail,
 ) -> Result<Review, ToolError> {
     let mut review = draft.review(context)?;
-    let old = LazyCell::new(|| old_faults(context, after).unwrap_or_default());
+    // A split copies a fault, and copying a file into the mod brings its faults along.
+    let of_map =
+        LazyCell::new(|| faults(&crate::lint::everywhere(context.snapshot).unwrap_or_default()));
+    let of_files = LazyCell::new(|| faults(&old_findings(context, after).unwrap_or_default()));
     review.forgive(|new| {
         let origin = trail.origins.get(&*new.subject).map_or(&*new.subject, String::as_str);
-        old.contains(&(new.code(), origin.to_owned()))
+        let is_of_map = crate::lint::ALL.iter().any(|lint| lint.rules.contains(&new.rule));
+        if is_of_map { &*of_map } else { &*of_files }.contains(&(new.code(), origin.into()))
     });
     Ok(review)
 }
 
-/// The code and subject of each fault that the map or a changed file had, in whatever layer. A
-/// split copies a fault, and copying a file into the mod brings its faults along.
-fn old_faults(
-    context: &Context<'_>,
-    after: &Map,
-) -> Result<HashSet<(&'static str, String)>, ToolError> {
-    let before = context.snapshot;
-    let mut findings = crate::lint::everywhere(before)?.to_vec();
-    let checker = Checker { lints: &[], ..Checker::of(context) };
-    for path in after.snapshot.changed_since(before).unwrap_or_default() {
-        if let Some(file) = before.file(path.as_str()) {
-            findings.extend(checker.file(before, file)?);
-        }
-    }
-    Ok(findings.iter().map(|finding| (finding.code(), finding.subject.to_string())).collect())
+/// The code and subject of each finding.
+fn faults(findings: &[Finding]) -> HashSet<(&'static str, Arc<str>)> {
+    findings.iter().map(|finding| (finding.code(), finding.subject.clone())).collect()
+}
+
+/// What the base checks found in the changed files before, in whatever layer.
+fn old_findings(context: &Context<'_>, after: &Map) -> Result<Vec<Finding>, SourceError> {
+    let (before, checker) = (context.snapshot, Checker { lints: &[], ..Checker::of(context) });
+    let changed = after.snapshot.changed_since(before).unwrap_or_default();
+    let files = changed.par_iter().filter_map(|path| before.file(path.as_str()));
+    Ok(files.map(|file| checker.file(before, file)).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 fn data(trail: &Trail, after: &Map) -> Value {

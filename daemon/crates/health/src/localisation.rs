@@ -3,13 +3,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 
 use hashbrown::HashMap;
 use hoi4d_check::codes::{
     LINT_DUPLICATE_ACROSS_LAYERS, LINT_DUPLICATE_DEFINITION, REF_MISSING_LOCALISATION_KEY,
 };
 use hoi4d_check::{Checker, is_unresolved, show_in_files};
-use hoi4d_index::{Definition, Snapshot};
+use hoi4d_index::{Definition, Digest, Snapshot};
 use hoi4d_rules::{Kind, Language};
 use hoi4d_syntax::localisation;
 use hoi4d_tool::{
@@ -111,19 +112,27 @@ fn mod_texts(snapshot: &Snapshot) -> impl Iterator<Item = Definition<'_>> {
 
 /// Each key of the main language, with a bit for every language in which some layer has it.
 fn translations<'a>(snapshot: &'a Snapshot, languages: &Languages) -> Vec<(Definition<'a>, u16)> {
-    let mut keys = Vec::new();
-    let mut numbers = HashMap::with_capacity(languages.0.first().map_or(0, |main| main.1));
-    for text in mod_texts(snapshot).filter(|text| text.language() == languages.main()) {
-        if *numbers.entry(text.id()).or_insert(keys.len()) == keys.len() {
-            keys.push((text, 0));
+    /// For each text of the main language. A repeated key has none after the first.
+    struct Bits(Vec<u16>);
+    let is_main = |text: &Definition<'_>| text.language() == languages.main();
+    let files = Snapshot::fingerprint(snapshot.files_under("localisation"));
+    let key = Digest::of_value(&(files, snapshot.mounts().len()));
+    let Ok(bits) = snapshot.cache().get_or_make::<_, Infallible>(key, || {
+        let (main, count) = languages.0.first().map_or((0, 0), |it| (1 << it.0.index(), it.1));
+        let (mut bits, mut numbers) = (Vec::with_capacity(count), HashMap::with_capacity(count));
+        for (number, text) in mod_texts(snapshot).filter(is_main).enumerate() {
+            bits.push(if *numbers.entry(text.id()).or_insert(number) == number { main } else { 0 });
         }
-    }
-    for text in snapshot.files_under("localisation").flat_map(|file| file.definitions()) {
-        if let Some((&number, language)) = numbers.get(text.id()).zip(text.language()) {
-            keys[number].1 |= 1 << language.index();
+        let all = snapshot.files_under("localisation").flat_map(|file| file.definitions());
+        for text in all.filter(|text| !is_main(text)) {
+            if let Some((&number, language)) = numbers.get(text.id()).zip(text.language()) {
+                bits[number] |= 1 << language.index();
+            }
         }
-    }
-    keys
+        Ok((Bits(bits), 2 * count))
+    });
+    let texts = mod_texts(snapshot).filter(is_main);
+    texts.zip(bits.0.iter().copied()).filter(|&(_, present)| present != 0).collect()
 }
 
 fn lacks(present: u16, language: Language) -> bool {

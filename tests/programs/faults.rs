@@ -139,6 +139,23 @@ fn a_root_may_vanish_and_return() {
     }
 }
 
+/// A limit on the size of files stands for a full disk.
+#[cfg(unix)]
+#[test]
+fn a_store_that_cannot_be_written_is_given_up() {
+    let sandbox = Sandbox::new();
+    sandbox.small_mod("mod", "first");
+    let many = (0..30_000).map(|number| format!("effect_{number} = {{ }}\n"));
+    sandbox.write("mod/common/scripted_effects/many.txt", many.collect::<String>());
+    let script = "trap '' XFSZ; ulimit -f 1200; exec \"$0\" call mod_index --mod-root mod";
+    let mut limited = sandbox.command("sh");
+    assert!(limited.args(["-c", script, crate::harness::HOI4D]).output().unwrap().status.success());
+    assert!(sandbox.stdout(&["stop"]).contains("stopped"));
+    let stored = files_under(&sandbox.path("home/index"));
+    assert!(stored.iter().all(|file| !file.ends_with("db")), "{stored:?}");
+    assert_eq!(sandbox.connect_in("mod").defined_in("effect_7"), "mod");
+}
+
 #[test]
 fn a_client_that_stops_reading_delays_no_other() {
     let sandbox = Sandbox::new();

@@ -31,6 +31,9 @@ const MANIFEST: u8 = b'm';
 /// Edits are written together, this long after the first. Losing them costs only a few parses.
 const EDIT_DELAY: Duration = Duration::from_secs(20);
 
+/// A daemon that is stopping waits no longer than this for its store.
+const FLUSH_PATIENCE: Duration = Duration::from_secs(60);
+
 /// sled does not give back all that it frees. A fresh store is about as large as the files that it
 /// describes, and one that passes twice that by this much is rebuilt.
 const SLACK_BYTES: u64 = 32 << 20;
@@ -100,7 +103,7 @@ impl Store {
     pub(super) fn flush(&self) {
         let (release, released) = bounded(0);
         let _ = self.jobs.send(Job::Flush(release));
-        let _ = released.recv();
+        let _ = released.recv_timeout(FLUSH_PATIENCE);
     }
 }
 
@@ -184,16 +187,45 @@ impl Database {
         if unopened.strong_count() > 0 || !(self.damaged.swap(false, Relaxed) || is_bloated) {
             return;
         }
-        let _ = fs::remove_dir_all(&self.folder).or_else(|_| fs::remove_file(&self.folder));
+        self.remove();
         drop(unopened);
         self.unless_damaged(self.write(known.values().filter_map(Weak::upgrade)));
+    }
+
+    fn remove(&self) {
+        let _ = fs::remove_dir_all(&self.folder).or_else(|_| fs::remove_file(&self.folder));
     }
 
     /// Tells whether the store has grown past its limit.
     fn write(&self, layers: impl Iterator<Item = Arc<Layer>>) -> Result<bool> {
         self.remove_other_formats();
         let open = self.open()?;
-        let mut stored = read_manifests(&open)?;
+        let stored = read_manifests(&open)?;
+        let described = Database::update(&open, stored, layers).inspect_err(|error| {
+            if let Some(sled::Error::Io(_)) = error.downcast_ref() {
+                self.give_up(&open);
+            }
+        })?;
+        // sled replays its log when it opens. Doing that now spares the next start.
+        drop(open);
+        Ok(self.open()?.size_on_disk()? > 2 * described + SLACK_BYTES)
+    }
+
+    /// After a failed write, as on a full disk, sled 0.34.7 can wait for ever when it is dropped. So
+    /// it stays open, which also rules out a rebuild until the daemon restarts, and only its room is
+    /// given back.
+    fn give_up(&self, open: &Arc<sled::Db>) {
+        std::mem::forget(open.clone());
+        let _ = fs::File::create(self.folder.join("db"));
+        self.remove();
+    }
+
+    /// Gives the size of the files that the store then describes.
+    fn update(
+        open: &sled::Db,
+        mut stored: HashMap<Vec<u8>, Manifest>,
+        layers: impl Iterator<Item = Arc<Layer>>,
+    ) -> Result<u64> {
         let sizes = |manifests: &HashMap<Vec<u8>, Manifest>| -> HashMap<FactsKey, u64> {
             manifests
                 .values()
@@ -207,12 +239,12 @@ impl Database {
                 if let (Some(key), Some((_, facts))) = (file.facts_key(), &file.facts)
                     && present.insert(key)
                 {
-                    put(&open, &prefixed(FACTS, key), &**facts)?;
+                    put(open, &prefixed(FACTS, key), &**facts)?;
                 }
             }
             // After its facts: sled recovers a prefix of what was written.
             let manifest = manifest_of(&layer);
-            put(&open, &manifest_key(&layer), &manifest)?;
+            put(open, &manifest_key(&layer), &manifest)?;
             stored.insert(manifest_key(&layer), manifest);
         }
         for (key, _) in stored.extract_if(|_, manifest| !Path::new(&manifest.root).exists()) {
@@ -223,9 +255,7 @@ impl Database {
             open.remove(prefixed(FACTS, unused))?;
         }
         open.flush()?;
-        // sled replays its log when it opens. Doing that now spares the next start.
-        drop(open);
-        Ok(self.open()?.size_on_disk()? > 2 * used.values().sum::<u64>() + SLACK_BYTES)
+        Ok(used.values().sum())
     }
 
     fn open(&self) -> Result<Arc<sled::Db>> {

@@ -5,6 +5,7 @@
 
 mod history;
 pub(crate) mod memory;
+mod open;
 mod slot;
 mod store;
 #[cfg(test)]

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
-use std::{fs, io, thread};
+use std::{fs, thread};
 
 use anyhow::Result;
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
@@ -20,6 +20,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::memory;
+use super::open::{Open, Unavailable};
 use super::slot::LayerKey;
 
 /// Raise it when the keys or the manifest change. Facts have a version of their own.
@@ -110,7 +111,7 @@ impl Store {
 #[derive(Default)]
 pub(super) struct Recollection {
     manifest: Manifest,
-    source: Option<(Arc<sled::Db>, Arc<Database>)>,
+    source: Option<(Arc<Open>, Arc<Database>)>,
 }
 
 impl Memory for Recollection {
@@ -128,7 +129,7 @@ impl Memory for Recollection {
 
 struct Database {
     folder: PathBuf,
-    open: Mutex<Weak<sled::Db>>,
+    open: Mutex<Weak<Open>>,
     damaged: AtomicBool,
 }
 
@@ -211,10 +212,9 @@ impl Database {
         Ok(self.open()?.size_on_disk()? > 2 * described + SLACK_BYTES)
     }
 
-    /// After a failed write, as on a full disk, sled 0.34.7 can wait for ever when it is dropped. So
-    /// it stays open, which also rules out a rebuild until the daemon restarts, and only its room is
-    /// given back.
-    fn give_up(&self, open: &Arc<sled::Db>) {
+    /// Gives back the store's room after a failed write. It stays open, which rules out a rebuild
+    /// until the daemon restarts.
+    fn give_up(&self, open: &Arc<Open>) {
         std::mem::forget(open.clone());
         let _ = fs::File::create(self.folder.join("db"));
         self.remove();
@@ -258,35 +258,20 @@ impl Database {
         Ok(used.values().sum())
     }
 
-    fn open(&self) -> Result<Arc<sled::Db>> {
+    fn open(&self) -> Result<Arc<Open>> {
         let mut shared = self.open.lock();
-        let deadline = Instant::now() + Duration::from_secs(2);
-        let config =
-            sled::Config::new().path(&self.folder).cache_capacity(8 << 20).flush_every_ms(None);
-        loop {
-            if let Some(open) = shared.upgrade() {
-                return Ok(open);
-            }
-            match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| config.open())) {
-                Ok(Ok(open)) => {
-                    let open = Arc::new(open);
-                    *shared = Arc::downgrade(&open);
-                    return Ok(open);
-                }
-                // sled's own threads hold the lock for a moment after it is dropped.
-                Ok(Err(error)) if is_locked(&error) && Instant::now() < deadline => {
-                    thread::sleep(Duration::from_millis(2))
-                }
-                Ok(Err(error)) => return Err(error.into()),
-                Err(_) => anyhow::bail!("sled panicked while opening"),
-            }
+        if let Some(open) = shared.upgrade() {
+            return Ok(open);
         }
+        let open = Arc::new(Open::at(&self.folder)?);
+        *shared = Arc::downgrade(&open);
+        Ok(open)
     }
 
     fn unless_damaged<T>(&self, result: Result<T>) -> Option<T> {
         let note = |error: &anyhow::Error| {
             tracing::warn!("the store cannot be used: {error}");
-            self.damaged.fetch_or(!error.downcast_ref().is_some_and(is_locked), Relaxed);
+            self.damaged.fetch_or(!error.is::<Unavailable>(), Relaxed);
         };
         result.inspect_err(note).ok()
     }
@@ -301,11 +286,6 @@ impl Database {
             }
         }
     }
-}
-
-/// sled gives this case no kind of its own.
-fn is_locked(error: &sled::Error) -> bool {
-    matches!(error, sled::Error::Io(error) if error.kind() == io::ErrorKind::Other && error.to_string().contains("could not acquire lock"))
 }
 
 fn prefixed(prefix: u8, digest: Digest) -> Vec<u8> {

@@ -53,6 +53,21 @@ fn an_idle_daemon_leaves_its_attached_shim_and_comes_back() {
     assert_eq!(client.defined_in("raise_morale"), "mod");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_daemon_whose_folder_is_deleted_makes_way_for_the_next() {
+    let sandbox = sandbox_with_mod();
+    let mut first = sandbox.connect_in("one");
+    std::fs::remove_dir_all(sandbox.path("home/run")).unwrap();
+    let _second = sandbox.connect_in("one");
+    let next = sandbox.status()["pid"].take();
+    wait_until("both clients share a daemon", || {
+        assert_eq!(first.defined_in("raise_morale"), "mod");
+        sandbox.status()["clients"] == 2
+    });
+    assert_eq!(sandbox.status()["pid"], next);
+}
+
 #[test]
 fn a_foreground_daemon_is_never_idle_and_has_no_rival() {
     let sandbox = sandbox_with_mod();

@@ -118,8 +118,10 @@ fn become_only_daemon(home: &Home) -> anyhow::Result<File> {
 }
 
 impl Server {
-    async fn serve(self: &Arc<Self>, listener: Listener) {
-        let activity = &self.daemon.activity;
+    async fn serve(self: &Arc<Self>, mut listener: Listener) {
+        let (activity, home) = (&self.daemon.activity, &self.daemon.home);
+        let own = platform::endpoint_identity(home).ok();
+        let is_displaced = || platform::endpoint_identity(home).is_ok_and(|now| Some(now) != own);
         let mut connections = JoinSet::new();
         let mut upkeep = tokio::time::interval(UPKEEP_INTERVAL);
         upkeep.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
@@ -136,10 +138,20 @@ impl Server {
                     }
                 },
                 Some(_) = connections.join_next() => {}
-                _ = upkeep.tick() => self.apply_config().await,
+                _ = upkeep.tick() => {
+                    // No new client could reach or stop this daemon, and the next would start a rival.
+                    if is_displaced() {
+                        tracing::warn!("the socket was deleted");
+                        break activity.leave();
+                    }
+                    self.apply_config().await;
+                }
                 () = &mut signal => break activity.leave(),
                 () = activity.leaving() => break,
             }
+        }
+        if is_displaced() {
+            listener.do_not_reclaim_name_on_drop();
         }
         drop(listener);
         if timeout(FINISHING_TIME, activity.drained()).await.is_err() {

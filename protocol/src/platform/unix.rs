@@ -28,6 +28,14 @@ pub fn listener_options(home: &Home) -> io::Result<ListenerOptions<'static>> {
     Ok(ListenerOptions::new().name(path.to_fs_name::<GenericFilePath>()?).try_overwrite(true))
 }
 
+/// Tells the socket from a later one at its path. Nothing if it has been deleted.
+pub fn endpoint_identity(home: &Home) -> io::Result<Option<u64>> {
+    match socket_path(home).and_then(fs::metadata) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        found => Ok(Some(found?.ino())),
+    }
+}
+
 pub(crate) fn connect(home: &Home) -> io::Result<Stream> {
     let stream = Stream::connect(socket_path(home)?.to_fs_name::<GenericFilePath>()?)?;
     match stream.peer_creds()?.euid() {

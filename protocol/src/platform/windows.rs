@@ -43,6 +43,11 @@ pub fn listener_options(home: &Home) -> io::Result<ListenerOptions<'static>> {
     Ok(ListenerOptions::new().name(name).security_descriptor(descriptor))
 }
 
+/// No one can take a pipe's name from the process that listens on it.
+pub fn endpoint_identity(_home: &Home) -> io::Result<Option<u64>> {
+    Ok(Some(0))
+}
+
 pub(crate) fn connect(home: &Home) -> io::Result<Stream> {
     let stream = Stream::connect(endpoint(home)?.to_fs_name::<GenericFilePath>()?)?;
     // Anyone may create a pipe of any name while no daemon holds it.

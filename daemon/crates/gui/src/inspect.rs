@@ -209,6 +209,7 @@ pub(crate) fn row(laid: &Laid<'_>) -> Value {
         .map(|it| match it.role {
             Role::Property => "properties",
             Role::List => "dynamic_list",
+            Role::Unattached => "unattached",
             _ => it.key[element.name.len()..].trim_start_matches('_'),
         })
         .collect();

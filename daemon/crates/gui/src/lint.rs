@@ -85,7 +85,10 @@ pub(crate) fn handlers(
             continue;
         }
         let message = match handler.role {
-            Role::Unattached => format!("`{key}` has no ending that attaches it to an element"),
+            Role::Unattached => format!(
+                "`{key}` has no ending that attaches it to an element: `_click` for an effect, \
+                `_visible` or `_click_enabled` for a trigger"
+            ),
             // The check of references reports a grid box that is nowhere.
             Role::List if !snapshot.is_defined(Kind::NESTED_GUI, key) => continue,
             _ if !is_certain => continue,

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::calls::{self, Call, RECENT};
 use crate::corpus::{Corpus, LARGEST, MODS, largest_under, save, seed, text};
 use crate::harness::{Client, Sandbox, examples};
-use crate::table::{RUNS, Table, time};
+use crate::table::{RUNS, Table, median, time};
 use crate::targets::daemon_bytes;
 use crate::wire::Remote;
 
@@ -72,6 +72,14 @@ fn other_ids(table: &Table, name: &str, sandbox: &Sandbox, client: &mut Client) 
             if times.iter().any(|&time| table.in_units(time) > SLOW) || shows_all() {
                 table.note(&format!("{name}: {label}, {when}"), format!("{times:.0?}"));
             }
+        }
+        let medians = times
+            .iter()
+            .filter(|it| !it.1.is_empty())
+            .map(|(label, own)| (median(own.clone()), label));
+        if let Some((time, label)) = medians.max() {
+            let target = (when == "other ids").then_some(SLOW);
+            table.time(&format!("{name}: {when}, the slowest, {label}"), target, [time]);
         }
         summarize(table, name, when, times.into_values().flatten().collect());
     }

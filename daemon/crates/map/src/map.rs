@@ -335,7 +335,7 @@ impl Map {
     }
 }
 
-pub(crate) fn key_of(snapshot: &Snapshot) -> Digest {
+fn key_of(snapshot: &Snapshot) -> Digest {
     Digest::of_value(&(snapshot.revision(), snapshot.mod_layer().root()))
 }
 

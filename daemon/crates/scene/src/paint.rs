@@ -58,7 +58,14 @@ impl Painter {
 
     fn group(&mut self, target: &mut Pixmap, group: &Group, view: View, touched: Rect) {
         let inner = View { scale: view.scale * group.scale, offset: view.point(group.offset) };
-        if group.clip.is_none() && group.opacity >= 1.0 {
+        let cuts = |clip: Rect| {
+            let (clip, mut all) =
+                (view.rect(clip), group.items.iter().map(|it| inner.rect(it.bounds())));
+            let [left, top, right, bottom] =
+                [clip.x, clip.y, clip.right(), clip.bottom()].map(f32::round);
+            all.any(|it| it.x < left || it.y < top || it.right() > right || it.bottom() > bottom)
+        };
+        if group.opacity >= 1.0 && !group.clip.is_some_and(cuts) {
             return self.paint(target, &group.items, inner);
         }
         let area = group.clip.map_or(Some(touched), |clip| view.rect(clip).intersection(touched));

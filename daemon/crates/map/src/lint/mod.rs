@@ -7,6 +7,7 @@
 mod areas;
 mod pixels;
 mod rows;
+mod sites;
 
 use std::sync::Arc;
 
@@ -18,7 +19,7 @@ pub(crate) use pixels::is_tiny;
 
 use crate::Id;
 use crate::ground::Ground;
-use crate::map::{Entity, Map, REGIONS, STATES, key_of};
+use crate::map::{Entity, Map, REGIONS, STATES};
 use crate::tables::{Province, Record, Row};
 
 hoi4d_tool::rules! { pub(crate),
@@ -29,6 +30,10 @@ hoi4d_tool::rules! { pub(crate),
 /// The folders that may not be empty.
 const REQUIRED: &[&str] =
     &["common/national_focus", "common/continuous_focus", "common/country_tags", STATES, REGIONS];
+
+const TERRAINS: &str = "common/terrain";
+/// All that the checks of the map read.
+const INPUTS: &[&str] = &["map", STATES, TERRAINS];
 
 /// One slip in an editor can make thousands of faults.
 const MOST_OF_A_KIND: usize = 200;
@@ -43,7 +48,7 @@ pub(crate) const ALL: [Lint; 4] = [
     Lint {
         name: "map tables",
         rules: rows::RULES,
-        inputs: &["map", STATES, "common/terrain"],
+        inputs: INPUTS,
         run: |it| in_mod(it, rows::check),
     },
     Lint {
@@ -76,7 +81,10 @@ fn in_mod(snapshot: &Snapshot, check: Check) -> Result<Vec<Finding>, SourceError
 
 /// The findings of every layer.
 pub(crate) fn everywhere(snapshot: &Snapshot) -> Result<Arc<Vec<Finding>>, SourceError> {
-    let key = Digest::of_value(&("map findings", key_of(snapshot)));
+    let files = Snapshot::fingerprint(INPUTS.iter().flat_map(|it| snapshot.files_under(it)));
+    let replaced = ["map", REGIONS, STATES, TERRAINS].map(|folder| snapshot.is_replaced(folder));
+    let layers = (snapshot.mounts().len(), hoi4d_check::has_every_layer(snapshot), replaced);
+    let key = Digest::of_value(&("map findings", files, layers));
     snapshot.cache().get_or_make(key, || {
         let findings = run(snapshot, &[pixels::check, rows::check, areas::check])?;
         let size = findings.len() * 300;

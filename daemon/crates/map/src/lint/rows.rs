@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use hashbrown::HashSet;
-use hoi4d_index::{Digest, Snapshot, SourceError};
+use hoi4d_index::SourceError;
 use hoi4d_rules::Kind;
 
-use super::{Report, Spot};
+use super::sites::Sites;
+use super::{Report, Spot, TERRAINS};
 use crate::Id;
 use crate::ground::{BITMAP, Ground};
 use crate::map::{Entity, sorted};
-use crate::tables::{
-    Adjacency, Building, Province, Railway, Record, RowKey, SupplyNode, Surface, Table,
-};
+use crate::tables::{Adjacency, Building, Province, Railway, Record, SupplyNode, Surface, Table};
 
 hoi4d_tool::rules! { pub(crate),
     MAP_ROW_INVALID: Warning, Map, "A row of a map table lacks a column, has one that cannot be read, or stands where the game expects another.",
@@ -111,8 +110,8 @@ fn provinces(report: &mut Report<'_>) -> Result<(), SourceError> {
     report.gaps(MAP_PROVINCE_ID_GAP, Entity::Province, &ids, &[report.top_of(Province::FILE)]);
     let continents = map.continents()?.map_or(u32::MAX, |names| names.len() as u32);
     let (snapshot, listing) = (&map.snapshot, [report.top_of("continent.txt")]);
-    let has_terrains = snapshot.files_under("common/terrain").next().is_some()
-        && (snapshot.is_replaced("common/terrain") || hoi4d_check::has_every_layer(snapshot));
+    let has_terrains = snapshot.files_under(TERRAINS).next().is_some()
+        && (snapshot.is_replaced(TERRAINS) || hoi4d_check::has_every_layer(snapshot));
     let terrain_kind = Kind::named("terrain").filter(|_| has_terrains);
     let mut terrains = HashSet::new();
     for &Province { id, colour, surface, continent, ref terrain, .. } in map.provinces.all() {
@@ -223,57 +222,6 @@ fn supply<'a>(report: &mut Report<'a>) -> Result<(), SourceError> {
         }
     }
     Ok(())
-}
-
-/// What the positions of buildings come to on the bitmap. No state is read for it.
-struct Sites {
-    portless: Vec<Id>,
-    /// The first row of each state that stands in each province: its key, and the province.
-    homes: Vec<(RowKey, Id)>,
-    /// The one that the keys are of.
-    table: Arc<Table<Building>>,
-}
-
-impl Sites {
-    fn of(ground: &Ground, table: &Arc<Table<Building>>) -> Result<Arc<Sites>, SourceError> {
-        let map = &ground.map;
-        let files =
-            [BITMAP, Province::FILE, Building::FILE].into_iter().filter_map(|name| map.file(name));
-        let key: Digest = Snapshot::fingerprint(files);
-        map.snapshot.cache().get_or_make(key, || {
-            // How the game rounds a position is not known, so a port counts for all the land near it.
-            let mut ports: Vec<_> = table.values().filter(|building| building.is_port()).collect();
-            ports.sort_unstable_by(|a, b| b.at.z.total_cmp(&a.at.z));
-            let exact: HashSet<_> = ports.iter().filter_map(|port| ground.home_of(port)).collect();
-            let seas = map.provinces.all().filter(|it| it.surface == Surface::Sea);
-            let shores = seas.flat_map(|sea| ground.neighbours(sea.id));
-            let bare = shores.filter(|it| it.surface == Surface::Land && !exact.contains(&it.id));
-            let mut portless = sorted(bare.map(|it| it.id));
-            let placed = |port: &Building| ground.shapes.header.pixel_under(port.at.x, port.at.z);
-            let ports: Vec<_> = ports.iter().filter_map(|it| Some((placed(it)?, &it.at))).collect();
-            portless.retain(|&id| {
-                let Some(shore) = ground.within_reach(id) else { return true };
-                let from_top = &ports[ports.partition_point(|(at, _)| at.y < shore.y)..];
-                let level = from_top.iter().take_while(|(at, _)| at.y < shore.bottom());
-                let mut close = level.filter(|(at, _)| (shore.x..shore.right()).contains(&at.x));
-                !close.any(|(_, at)| ground.land_near(at.x, at.z).take(9).any(|near| near == id))
-            });
-            let shapes = &ground.shapes;
-            // By patch: the state of the last row in it. Most patches see only one.
-            let (mut owners, mut seen) = (vec![None; shapes.patches.len()], HashSet::new());
-            let home = |(key, it): (RowKey, &Building)| {
-                let pixel = shapes.header.pixel_under(it.at.x, it.at.z);
-                let patch = shapes.index_at(pixel.filter(|_| it.at.kind != "floating_harbor")?)?;
-                let is_new = owners[patch].replace(it.at.owner) != Some(it.at.owner)
-                    && seen.insert((it.at.owner, patch));
-                let colour = is_new.then(|| shapes.patches[patch].colour)?;
-                Some((key, map.provinces.with_colour(colour)?.id))
-            };
-            let homes: Vec<_> = table.rows.keyed().filter_map(home).collect();
-            let size = size_of_val(&homes[..]);
-            Ok((Sites { portless, homes, table: table.clone() }, size))
-        })
-    }
 }
 
 fn buildings(report: &mut Report<'_>) -> Result<(), SourceError> {

@@ -100,26 +100,16 @@ struct Arguments {
 fn rewrite(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolError> {
     let before = Map::required(context.snapshot)?;
     let language = Art::in_language(context.snapshot, arguments.language.as_deref())?.language;
-    let mut editor = Editor::new(before.clone(), language);
-    let mut kinds = Vec::new();
-    for (index, Step { id, operation, .. }) in arguments.operations.into_iter().enumerate() {
-        context.check_cancelled()?;
-        let name = id.map_or(format!("operations[{index}]"), |id| format!("operation `{id}`"));
-        kinds.push(operation.noun());
-        let done = operation.apply(&mut editor).and_then(|()| editor.settle());
-        done.map_err(|error| {
-            ToolError { message: format!("{name}: {}", error.message), ..error }
-                .with("operationIndex", index)
-        })?;
-    }
-    let Editor { draft, map: after, mut trail, .. } = editor;
+    let kinds = sorted(arguments.operations.iter().map(|step| step.operation.noun()));
+    let editor = edit(context, Editor::new(before.clone(), language), arguments.operations);
+    let Editor { draft, map: after, mut trail, .. } = editor?;
     let (review, picture) = rayon::join(
         || review(context, draft, &after, &trail),
         || compare(&trail, [&before, &after], language.name(), arguments.diff_scale),
     );
     let is_same = after.snapshot.revision() == context.snapshot.revision();
     let code = if is_same { "MAP_CHANGES_UNCHANGED" } else { "MAP_CHANGES_APPLIED" };
-    let summary = format!("change the map: {}", sorted(kinds).join(", "));
+    let summary = format!("change the map: {}", kinds.join(", "));
     let mut reply = review?.reply(code, summary, data(&trail, &after))?;
     if trail.notes.len() > NOTES_SHOWN {
         let bytes = json!(trail.notes).to_string().into();
@@ -138,6 +128,19 @@ fn rewrite(context: &Context<'_>, arguments: Arguments) -> Result<Reply, ToolErr
         (reply.image, reply.data["picture"]) = (picture.image, picture.data["picture"].take());
     }
     Ok(reply)
+}
+
+fn edit(context: &Context<'_>, mut editor: Editor, steps: Vec<Step>) -> Result<Editor, ToolError> {
+    for (index, Step { id, operation, .. }) in steps.into_iter().enumerate() {
+        context.check_cancelled()?;
+        let name = id.map_or(format!("operations[{index}]"), |id| format!("operation `{id}`"));
+        let done = operation.apply(&mut editor).and_then(|()| editor.settle());
+        done.map_err(|error| {
+            ToolError { message: format!("{name}: {}", error.message), ..error }
+                .with("operationIndex", index)
+        })?;
+    }
+    Ok(editor)
 }
 
 fn review(

@@ -1,5 +1,5 @@
 //! One call for each tool and each value of its `mode`, `view`, `analysis` or `layer`, about ids that
-//! a mod has. Writes are previews.
+//! a mod has. Writes are previews, by the field `preview`.
 
 use serde_json::{Value, json};
 

@@ -1,7 +1,8 @@
 //! Values derived from content, kept under one byte budget.
 //!
 //! A key says what a value was derived from, so nothing is ever invalidated: a value whose inputs
-//! have changed is just not asked for again, and ages out, the more slowly the more it cost to make. No one waits for another's computation.
+//! have changed is just not asked for again, and ages out, the more slowly the more it cost to make.
+//! No one waits for another's computation.
 //!
 //! What is derived for an unwritten edit is on trial, and has only a share of the budget, so that a
 //! series of previews cannot push out what is known of the real files.

@@ -40,10 +40,7 @@ impl File {
     /// A file that exists only in memory.
     pub fn held(path: GamePath, content: Bytes) -> File {
         let extract = |class| (class, Arc::new(Facts::extract(class, path.stem(), &content)));
-        let (facts, hash) = rayon::join(
-            || FileClass::of(path.as_str()).map(extract),
-            || Some(Digest::of(&content)),
-        );
+        let (facts, hash) = (FileClass::of(path.as_str()).map(extract), Some(Digest::of(&content)));
         let unread = File::unread(path, Stamp::of_size(content.len() as u64), None);
         File { hash, facts, held: Some(content), ..unread }
     }

@@ -12,6 +12,7 @@ use bytes::Bytes;
 use hoi4d_index::Digest;
 use hoi4d_layers::GamePath;
 use hoi4d_tool::{Commit, FileChange, JournalledFile, Transaction};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::ModJournal;
@@ -121,7 +122,7 @@ impl Record {
             undoes: commit.undoes.clone(),
             request: request.map(String::from),
             folders,
-            files: commit.files.iter().map(entry).collect(),
+            files: commit.files.par_iter().map(entry).collect(),
         }
     }
 

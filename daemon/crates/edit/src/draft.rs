@@ -1,6 +1,7 @@
 //! A change to the mod that is still being put together.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use hoi4d_index::{Patches, Snapshot, SourceFile};
@@ -56,13 +57,15 @@ impl Draft {
         file.is_in_mod() || self.copies
     }
 
-    /// The content of a file that is about to change, so that the review need not read it again.
+    /// The content of a file that is about to change. One of the mod's is read from disk only once.
     pub fn read(&mut self, file: SourceFile<'_>) -> Result<Bytes, ToolError> {
-        let (path, content) = (file.path(), file.read()?);
-        if self.before.mod_file(path.as_str()) == Some(file) {
-            self.originals.insert(path.clone(), content.clone());
+        if self.before.mod_file(file.path().as_str()) != Some(file) {
+            return Ok(file.read()?);
         }
-        Ok(content)
+        Ok(match self.originals.entry(file.path().clone()) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(first) => first.insert(file.read()?).clone(),
+        })
     }
 
     /// `file` comes from the last settled snapshot.

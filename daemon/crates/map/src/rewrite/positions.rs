@@ -68,8 +68,11 @@ impl Editor {
         let new = missing_buildings(&ground, &template, &rows, &[source, target], &[])?;
         let own = table.rows.iter().enumerate().filter(|(_, row)| row.value.at.owner == source);
         let last = own.last().filter(|_| !new.is_empty());
-        let source_bytes =
-            map.file(Building::FILE).map(|file| file.read()).transpose()?.unwrap_or_default();
+        let source_bytes = map
+            .file(Building::FILE)
+            .map(|file| self.draft.read(file))
+            .transpose()?
+            .unwrap_or_default();
         self.edit_rows(|index, it: &Building| {
             let cells = Vec::from_iter(follows(it).then(|| (0, target.to_string())));
             let Some((_, row)) = last.filter(|last| last.0 == index) else {

@@ -178,7 +178,8 @@ impl Editor {
     fn renumber_rows(&mut self, mapping: &Mapping) -> Done {
         let map = self.settle()?;
         let Some(file) = map.file(Province::FILE) else { return Ok(()) };
-        let (source, rows) = (file.read()?, Vec::from_iter(map.provinces.table.rows.iter()));
+        let (source, rows) =
+            (self.draft.read(file)?, Vec::from_iter(map.provinces.table.rows.iter()));
         let taken: BTreeSet<_> = mapping.values().collect();
         let new_id = |id| mapping.get(&id).copied().or((!taken.contains(&id)).then_some(id));
         let mut order: Vec<_> =
